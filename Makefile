@@ -1,0 +1,31 @@
+# Each target makes what it needs in .venv. ARGS goes to its command: make test ARGS="-k budget"
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test lint
+.NOTPARALLEL:
+
+demo: .venv/.installed
+	$(BIN)/nightdesk demo $(ARGS)
+
+test: .venv/.installed-test
+	$(BIN)/pytest -n 2 -rfEs $(ARGS)
+
+lint: .venv/.installed-lint .venv/.installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# pip is the last thing that venv writes, so a half-made environment is made again.
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e '.[$*]'
+	@touch $@ .venv/.installed
