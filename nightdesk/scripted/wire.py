@@ -1,4 +1,8 @@
-"""The shape of a Messages request. Like the real API, it takes no field that it does not know."""
+"""The shape of a Messages request. Like the real API, it takes no field that it does not know.
+
+It knows the part of the API that Nightdesk has use for, so it also refuses some valid requests:
+server tools, documents, tool results with a `status`, and warming the cache with `max_tokens=0`.
+"""
 
 from typing import Annotated, Any, Literal
 
