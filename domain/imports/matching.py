@@ -1,0 +1,120 @@
+"""Recognizes a stay that is already known, even when its UID or its dates have changed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from itertools import islice
+
+from domain.imports.stays import Stay, StayStatus
+from domain.imports.text import fold
+
+# Bounds the work for a file in which thousands of rows share their dates.
+_MAX_CANDIDATES = 20
+
+
+class SourceKind(StrEnum):
+    MANUAL = "MANUAL"
+    CSV = "CSV"
+    CALENDAR_FILE = "CALENDAR_FILE"
+    FEED = "FEED"
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Who decides a stay's dates and status. `key` tells one feed or calendar from another."""
+
+    kind: SourceKind
+    key: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class KnownStay:
+    id: Hashable
+    stay: Stay
+    source: Source
+    missing_since: datetime | None = None
+
+
+def name_words(stay: Stay) -> frozenset[str]:
+    return frozenset(fold(stay.guest_name or "").split())
+
+
+def match_stays(known: Iterable[KnownStay], fresh: Sequence[Stay]) -> list[KnownStay | None]:
+    """For each fresh stay, the record that it continues. Stronger evidence is used up first."""
+    unclaimed = {record.id: record for record in known}
+    matches: list[KnownStay | None] = [None] * len(fresh)
+    # A guest who cancels and books again has two rows, and the live one continues the stay.
+    waiting = sorted(range(len(fresh)), key=lambda at: fresh[at].status is StayStatus.CANCELLED)
+    for key, accepts in _EVIDENCE:
+        waiting = [at for at in waiting if matches[at] is None]
+        if not waiting or not unclaimed:
+            break
+        index: defaultdict[Hashable, dict[Hashable, KnownStay]] = defaultdict(dict)
+        for record in unclaimed.values():
+            if value := key(record.stay):
+                index[record.stay.rental.id, value][record.id] = record
+        for at in waiting:
+            stay = fresh[at]
+            candidates = index.get((stay.rental.id, key(stay)), {})
+            for record in islice(candidates.values(), _MAX_CANDIDATES):
+                other_code = _differ(record.stay.confirmation_code, stay.confirmation_code)
+                if not other_code and accepts(record, stay):
+                    matches[at] = record
+                    del candidates[record.id], unclaimed[record.id]
+                    break
+    return matches
+
+
+def _differ(one: str | None, other: str | None) -> bool:
+    return bool(one and other and one != other)
+
+
+def _not_reused(record: KnownStay, stay: Stay) -> bool:
+    """Some sources number their entries 1, 2, 3, so an id can pass to another guest."""
+    old, new = name_words(record.stay), name_words(stay)
+    overlap = (
+        record.stay.check_in_at < stay.check_out_at and stay.check_in_at < record.stay.check_out_at
+    )
+    return overlap or not old or not new or bool(old & new)
+
+
+def _same_guest(record: KnownStay, stay: Stay) -> bool:
+    """A feed may say "Ines" of the guest whom an export calls "Ferrow, Ines"."""
+    if _differ(record.stay.phone_last4, stay.phone_last4):
+        return False
+    old, new = name_words(record.stay), name_words(stay)
+    if old and new:
+        return old <= new or new <= old
+    return stay.phone_last4 is not None and stay.phone_last4 == record.stay.phone_last4
+
+
+def _no_sign_of_another_guest(record: KnownStay, stay: Stay) -> bool:
+    if name_words(record.stay) and name_words(stay):
+        return _same_guest(record, stay)
+    # Dates that were freed and then taken again belong to someone new, who needs a new door code.
+    if record.missing_since and stay.external_id:
+        return False
+    if (record.stay.status is StayStatus.CANCELLED) != (stay.status is StayStatus.CANCELLED):
+        return False
+    return not _differ(record.stay.phone_last4, stay.phone_last4)
+
+
+def _same_guest_or_closure(record: KnownStay, stay: Stay) -> bool:
+    unverified = record.stay.status is stay.status is StayStatus.UNVERIFIED
+    return _same_guest(record, stay) or (unverified and _no_sign_of_another_guest(record, stay))
+
+
+_EVIDENCE: list[tuple[Callable[[Stay], Hashable], Callable[[KnownStay, Stay], bool]]] = [
+    (lambda s: s.external_id, _not_reused),
+    (lambda s: s.confirmation_code and (s.confirmation_code, s.arrival_day), _not_reused),
+    (lambda s: s.confirmation_code, _not_reused),
+    (
+        lambda s: (s.arrival_day, s.departure_day, name_words(s), s.status),
+        _no_sign_of_another_guest,
+    ),
+    (lambda s: (s.arrival_day, s.departure_day), _no_sign_of_another_guest),
+    (lambda s: s.arrival_day, _same_guest_or_closure),
+    (lambda s: s.departure_day, _same_guest_or_closure),
+]

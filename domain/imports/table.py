@@ -1,0 +1,92 @@
+"""Finds the table in a CSV file: its separator, its header and its rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from domain.errors import InvalidInput, LimitExceeded
+from domain.imports.columns import KNOWN_HEADERS, header_key
+from domain.imports.text import tidy
+
+MAX_CSV_LENGTH = 50_000_000
+MAX_LINES = 200_000
+MAX_COLUMNS = 500
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_ROWS = 30
+_HEADER_WITHIN_CHARACTERS = 100_000
+_YEAR_OR_DATE = re.compile(r"\d{4}|\d[-/.]\w+[-/.]\d")
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    content: str
+    separator: str
+    header_row: int
+    headers: list[str]
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows below the header, numbered as a spreadsheet shows them."""
+        number, header = 0, None
+        try:
+            # Strict, because a quote that never closes would swallow the rows after it.
+            for number, cells in enumerate(_split(self.content, self.separator, strict=True), 1):
+                if number == self.header_row:
+                    header = cells
+                elif header and cells != header and any(cell.strip() for cell in cells):
+                    yield number, cells
+        except csv.Error as error:
+            cause = f"a quotation mark there is out of place or never closed ({error})"
+            raise InvalidInput(f"Row {number + 1} cannot be read: {cause}.", "content") from None
+
+
+def find_table(content: str, expected_headers: Iterable[str] = ()) -> Table:
+    """The header is the early row with the most known names or, failing that, the most names."""
+    if len(content) > MAX_CSV_LENGTH:
+        raise LimitExceeded(f"A CSV file may hold at most {MAX_CSV_LENGTH:,} characters.")
+    if max(content.count("\n"), content.count("\r")) > MAX_LINES:
+        raise LimitExceeded(f"A CSV file may hold at most {MAX_LINES:,} lines.")
+    content = content.lstrip("\ufeff")
+    opening = content[:_HEADER_WITHIN_CHARACTERS]
+    if not opening.strip():
+        raise InvalidInput("The file is empty.", "content")
+    if opening.lstrip().startswith(("<", "{", "PK\x03\x04", "%PDF")):
+        raise InvalidInput("This is not a CSV or iCal file. Export or save it as CSV.", "content")
+    known = KNOWN_HEADERS | {header_key(header) for header in expected_headers}
+    best, table = (0, 1), None
+    for separator in _SEPARATORS:
+        with suppress(csv.Error):
+            for number, cells in enumerate(islice(_split(opening, separator), _HEADER_WITHIN_ROWS)):
+                names = [c for c in cells if c.strip() and not _YEAR_OR_DATE.search(c)]
+                recognized = len({header_key(name) for name in names} & known)
+                if recognized < 2 and any(_YEAR_OR_DATE.search(cell) for cell in cells):
+                    continue
+                score = (recognized if recognized >= 2 else 0, len(names))
+                if score > best:
+                    best, table = score, Table(content, separator, number + 1, _distinct(cells))
+    if table is None:
+        raise InvalidInput("The file has no header row that names its columns.", "content")
+    if len(table.headers) > MAX_COLUMNS:
+        raise LimitExceeded(f"A CSV file may hold at most {MAX_COLUMNS} columns.")
+    return table
+
+
+def _split(content: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(content, newline=None))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _distinct(cells: list[str]) -> list[str]:
+    """Gives every column a name of its own, so that a mapping can point at it."""
+    uses: Counter[str] = Counter()
+    headers = []
+    for number, cell in enumerate(cells, start=1):
+        name = tidy(cell) or f"Column {number}"
+        uses[name] += 1
+        headers.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
+    return headers
