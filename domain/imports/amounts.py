@@ -39,7 +39,7 @@ def read_count(text: str) -> int:
 
 
 def read_currency(text: str, usual: str | None) -> str | None:
-    sign = text.upper().replace(" ", "").strip(".")
+    sign = unicodedata.normalize("NFKC", text).upper().replace(" ", "").strip(".")
     if sign in _SHARED_SIGNS:
         return usual if usual in _SHARED_SIGNS[sign] else _SHARED_SIGNS[sign][0]
     if sign in _SIGNS:

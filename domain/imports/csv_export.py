@@ -31,6 +31,7 @@ _NAMING_A_STAY = {
     Column.CHECK_OUT,
 }
 _ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+?\d+|\dE\+\d+", re.IGNORECASE)
+_FORMATTED_NUMBER = re.compile(r"(\d{1,3}(?:[ ,.'’]\d{3})+|\d+)(?:[.,]00?)?")
 # How exports keep a spreadsheet from taking digits for a number: ="0142", or '+1 303…
 _KEPT_AS_TEXT = re.compile(r"""^="(.*)"$|^'([+\d].*)""")
 
@@ -165,10 +166,12 @@ class CsvExport:
         stay = stay_between(rental, *self._span(row))
         names = [row[part] for part in (Column.FIRST_NAME, Column.LAST_NAME) if part in row]
         code = _unrounded(row.get(Column.CONFIRMATION_CODE, ""))
+        if number := _FORMATTED_NUMBER.fullmatch(code):
+            code = re.sub(r"\D", "", number[1])
         return replace(
             stay,
             status=status or StayStatus.CONFIRMED,
-            confirmation_code=re.sub(r"^(\d+)[.,]0+$", r"\1", code).upper() or None,
+            confirmation_code=code.upper() or None,
             guest_name=row.get(Column.GUEST_NAME) or bounded(" ".join(names)) or None,
             guest_email=row.get(Column.EMAIL),
             listing=listing or None,
@@ -223,7 +226,10 @@ class CsvExport:
                 return None
 
         def money(text: str) -> tuple[Decimal, str | None]:
-            return read_amount(text, self._decimal_mark, currency or usual)
+            value, unit = read_amount(text, self._decimal_mark, currency or usual)
+            if currency and unit != currency:
+                raise Unreadable(f"{quoted(text)} is not in the row's currency, {currency}")
+            return value, unit
 
         detail(Column.NIGHTS, read_count)
         party = [detail(c, read_count) for c in _PARTY if c in row]

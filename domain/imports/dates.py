@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from enum import StrEnum
+from functools import lru_cache
 
 from domain.imports.stays import Unreadable
 from domain.imports.text import fold, quoted
@@ -34,6 +35,7 @@ _SERIAL_EPOCH = date(1899, 12, 30)
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d")
 
 
+@lru_cache(maxsize=8192)  # A long file repeats the same few thousand days.
 def read_date(text: str, order: DateOrder) -> date:
     """A day, or a datetime if the text has a time."""
     plain = unicodedata.normalize("NFKC", text)

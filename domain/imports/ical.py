@@ -19,6 +19,8 @@ MAX_CALENDAR_LENGTH = 5_000_000
 MAX_UNVERIFIED_NIGHTS = 90
 
 _OPENING = re.compile(r"[\s\ufeff]*BEGIN:VCALENDAR", re.IGNORECASE)
+# Before a folded line, a space is part of the value.
+_TRAILING_SPACE = re.compile(r"(?<![ \t])[ \t]+(?=\n(?![ \t]))")
 
 
 @dataclass(slots=True)
@@ -83,7 +85,7 @@ def _parse(content: str) -> list[icalendar.Calendar]:
     markers = Counter(re.findall(r"^(BEGIN|END):VCALENDAR", content.upper(), re.MULTILINE))
     if markers["BEGIN"] > markers["END"]:
         raise InvalidInput("The calendar is cut short: END:VCALENDAR is missing.", "content")
-    content = re.sub(r"(?im)^((?:BEGIN|END):\w+)[ \t]+$", r"\1", content)
+    content = _TRAILING_SPACE.sub("", content)
     try:
         parts = icalendar.Calendar.from_ical(content, multiple=True)
     except Exception as error:  # On damaged input the library raises more than ValueError.

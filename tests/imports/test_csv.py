@@ -133,6 +133,19 @@ def test_amounts(text, amount, currency):
     assert (stay.amount, stay.currency) == (Decimal(amount), currency)
 
 
+@pytest.mark.parametrize(
+    "text", ["4012000", "4 012 000", "4.012.000", "4,012,000.00", '="4012000"']
+)
+def test_booking_number_survives_a_spreadsheets_formatting(text):
+    assert read_csv(one_cell("Book number", text))[0][0].confirmation_code == "4012000"
+
+
+def test_amount_that_contradicts_its_currency_is_reported():
+    (stay,), (problem,) = read_csv("From,To,Price,Currency\n2027-03-04,2027-03-06,$5,ＥＵＲ")
+    assert stay.amount is None
+    assert "not in the row's currency, EUR" in problem
+
+
 def test_other_rows_or_the_header_settle_an_ambiguous_amount():
     assert read_csv(one_cell("Price", "1.234", "80,50"))[0][0].amount == 1234
     (stay,), _ = read_csv(one_cell("Total (EUR)", "1.234"))

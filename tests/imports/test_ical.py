@@ -96,10 +96,10 @@ def test_latest_revision_of_an_entry_wins():
     assert [stay.nights for stay in feed.stays] == [5]
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r", "\r\n", "  \n"])
 def test_line_ends_and_a_byte_order_mark_make_no_difference(line_end):
-    saved = "\ufeff\n" + line_end.join(sample(1).splitlines()) + "\n\n"
-    assert read_calendar(saved, LARCH) == read_calendar(sample(1), LARCH)
+    saved = "\ufeff\n" + line_end.join(sample(7).splitlines()) + "\n\n"
+    assert read_calendar(saved, LARCH) == read_calendar(sample(7), LARCH)
 
 
 def test_no_truncation_or_lost_marker_passes_for_a_calendar():
