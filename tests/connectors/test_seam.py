@@ -1,0 +1,295 @@
+import asyncio
+from contextlib import aclosing
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+
+from domain.connectors.driver import DeviceKind, DoorCode, Mode
+from domain.errors import InvalidInput, OutcomeUnknown, OutsideFailure
+from tests.connectors.watching import IMPATIENT, QUICK, next_update, summary
+from tests.support.relay import Relay
+from tests.support.seam import API_KEY, LOCK, NOISE_SENSOR, OTHER_LOCK, THERMOSTAT, FakeSeam
+from workers.connectors.guard import AddressRefused, Guard
+from workers.connectors.seam import SeamDriver
+
+pytestmark = pytest.mark.xdist_group("seam")
+
+ARRIVAL = datetime(2099, 7, 1, 16, tzinfo=timezone(timedelta(hours=-6)))
+STAY = DoorCode("Guest", "481516", ARRIVAL, ARRIVAL + timedelta(days=3))
+CLEANER = DoorCode("Cleaner", "2342")
+UNLOCK = b"POST /locks/unlock_door"
+
+
+@pytest.fixture(scope="module")
+def running_seam():
+    with FakeSeam() as server:
+        yield server
+
+
+@pytest.fixture
+async def seam(running_seam):
+    await running_seam.reset()
+    return running_seam
+
+
+@pytest.fixture
+async def relay(seam):
+    async with Relay(seam.port) as relay:
+        yield relay
+
+
+@pytest.fixture
+def driver(guard, relay):
+    return SeamDriver(guard, relay.url, API_KEY, QUICK)
+
+
+@pytest.fixture
+def impatient(guard, relay):
+    return SeamDriver(guard, relay.url, API_KEY, IMPATIENT)
+
+
+async def test_discovery(driver):
+    found = {device.id: device for device in await driver.discover()}
+    lock, thermostat, sensor = found[LOCK], found[THERMOSTAT], found[NOISE_SENSOR]
+    assert (lock.name, lock.kind, lock.supports_codes) == ("Front Door", DeviceKind.LOCK, True)
+    assert (lock.state.online, lock.state.locked, lock.state.battery_percent) == (True, True, 100)
+    assert (thermostat.kind, thermostat.supports_codes) == (DeviceKind.THERMOSTAT, False)
+    assert (thermostat.state.mode, thermostat.state.target_temperature) == (Mode.COOL, 24)
+    assert (sensor.kind, sensor.state.noise_decibels) == (DeviceKind.SENSOR, 70)
+
+
+async def test_setup_mistakes_are_named(guard, seam, monkeypatch):
+    monkeypatch.setenv("SEAM_API_KEY", API_KEY)
+    for key in ("", "token", "seam_pk_1"):
+        with pytest.raises(InvalidInput, match="Seam API key"):
+            SeamDriver(guard, seam.url, key)
+    with pytest.raises(OutsideFailure, match="did not accept the API key"):
+        await SeamDriver(guard, seam.url, "seam_wrong").discover()
+    with pytest.raises(OutsideFailure, match="status 404"):
+        await SeamDriver(guard, f"{seam.url}/elsewhere", API_KEY).discover()
+    with pytest.raises(AddressRefused):
+        await SeamDriver(Guard(), seam.url, API_KEY).unlock(LOCK)
+
+
+async def test_unlock_and_lock(driver):
+    assert (await driver.unlock(LOCK)).locked is False
+    assert (await driver.read_state(OTHER_LOCK)).locked is True
+    assert (await driver.lock(LOCK)).locked is True
+
+
+async def test_nothing_is_sent_to_a_device_that_cannot_obey(driver, seam, relay):
+    await seam.update_device(LOCK, online=False)
+    for device_id, why in [(LOCK, "offline"), (THERMOSTAT, "not a lock"), ("none", "not found")]:
+        with pytest.raises(OutsideFailure, match=why):
+            await driver.unlock(device_id)
+    assert UNLOCK not in relay.sent
+
+
+@pytest.mark.parametrize(
+    ("cause", "kind"), [("lock_jammed", OutsideFailure), ("action_attempt_expired", OutcomeUnknown)]
+)
+async def test_a_failed_attempt(driver, seam, cause, kind):
+    await seam.hold(attempts={"status": "error", "error": {"type": cause, "message": "It stuck."}})
+    with pytest.raises(kind, match="It stuck"):
+        await driver.lock(LOCK)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda seam: seam.hold(device={"device_id": LOCK, "properties": {"locked": True}}),
+        lambda seam: seam.hold(attempts={"status": "pending"}),
+        lambda seam: seam.outage("/locks/unlock_door"),
+        lambda seam: seam.outage("/action_attempts/get"),
+    ],
+    ids=["bolt stays", "attempt pending", "503 to the command", "503 afterwards"],
+)
+async def test_an_unconfirmed_unlock_is_unknown_and_sent_once(impatient, seam, relay, fault):
+    await fault(seam)
+    with pytest.raises(OutcomeUnknown):
+        await impatient.unlock(LOCK)
+    assert relay.sent.count(UNLOCK) == 1
+
+
+@pytest.mark.parametrize("hang", [False, True])
+async def test_an_unlock_whose_reply_is_lost_is_unknown_and_sent_once(impatient, relay, hang):
+    relay.lose_reply(UNLOCK, hang=hang)
+    with pytest.raises(OutcomeUnknown):
+        await impatient.unlock(LOCK)
+    assert relay.sent.count(UNLOCK) == 1
+
+
+async def test_a_target_follows_the_mode_and_never_changes_it(driver):
+    cooling = await driver.set_temperature(THERMOSTAT, 25.5)
+    assert (cooling.mode, cooling.target_temperature) == (Mode.COOL, 25.5)
+    assert (await driver.set_mode(THERMOSTAT, Mode.HEAT)).target_temperature == 18
+    assert (await driver.set_temperature(THERMOSTAT, 20)).target_temperature == 20
+    with pytest.raises(OutsideFailure, match="takes targets from"):
+        await driver.set_temperature(THERMOSTAT, 68)
+    assert (await driver.set_mode(THERMOSTAT, Mode.HEAT_COOL)).target_range == (20, 25.5)
+    assert (await driver.set_mode(THERMOSTAT, Mode.OFF)).mode == Mode.OFF
+    with pytest.raises(OutsideFailure, match="Set its mode to heat or cool first"):
+        await driver.set_temperature(THERMOSTAT, 20)
+
+
+async def test_a_code_is_made_moved_and_removed(driver, seam):
+    code_id = await driver.create_code(LOCK, "stay-1", STAY)
+    [made] = await seam.table("access_codes")
+    assert (made["access_code_id"], made["code"]) == (code_id, "481516")
+    assert made["starts_at"] == "2099-07-01T22:00:00.000Z"
+
+    await driver.update_code(LOCK, "stay-1", replace(STAY, ends_at=ARRIVAL + timedelta(days=5)))
+    [moved] = await seam.table("access_codes")
+    assert moved["ends_at"] == "2099-07-06T22:00:00.000Z"
+    await driver.update_code(LOCK, "stay-1", CLEANER)
+    [changed] = await seam.table("access_codes")
+    assert (changed["type"], changed["code"]) == ("ongoing", "2342")
+
+    for _ in range(2):
+        await driver.delete_code(LOCK, "stay-1")
+        assert await seam.table("access_codes") == []
+    with pytest.raises(OutsideFailure, match="no longer has"):
+        await driver.update_code(LOCK, "stay-1", STAY)
+
+
+async def test_a_retry_after_a_crash_finds_the_first_code(driver, seam, relay):
+    relay.lose_reply(b"POST /access_codes/create", hang=True)
+    crashed = asyncio.create_task(driver.create_code(LOCK, "stay-1", STAY))
+    await relay.reply_lost.wait()
+    crashed.cancel()
+
+    code_id = await driver.create_code(LOCK, "stay-1", replace(STAY, pin="999111"))
+    [code] = await seam.table("access_codes")
+    assert (code["access_code_id"], code["code"]) == (code_id, "999111")
+
+
+async def test_overlapping_attempts_make_one_code(driver, seam):
+    ids = await asyncio.gather(*(driver.create_code(LOCK, "stay-1", STAY) for _ in range(4)))
+    [code] = await seam.table("access_codes")
+    assert set(ids) == {code["access_code_id"]}
+
+
+async def test_one_key_on_two_locks_is_two_codes(driver, seam):
+    for lock in (LOCK, OTHER_LOCK):
+        await driver.create_code(lock, "stay-1", STAY)
+    await driver.delete_code(OTHER_LOCK, "stay-1")
+    assert [code["device_id"] for code in await seam.table("access_codes")] == [LOCK]
+
+
+async def test_a_renamed_code_is_found_by_its_id(driver, seam):
+    code_id = await driver.create_code(LOCK, "stay-1", STAY)
+    await seam.update_code(code_id, name="Renamed by hand")
+    await driver.delete_code(LOCK, "stay-1", code_id)
+    assert await seam.table("access_codes") == []
+
+
+async def test_a_taken_pin_is_refused_without_being_repeated(driver):
+    await driver.create_code(LOCK, "stay-1", STAY)
+    with pytest.raises(OutsideFailure, match="duplicate") as failure:
+        await driver.create_code(LOCK, "stay-2", STAY)
+    assert STAY.pin not in failure.value.message
+
+
+async def test_a_code_counts_only_once_it_is_on_the_lock(impatient, driver, seam):
+    await seam.hold(codes={"status": "setting"})
+    with pytest.raises(OutcomeUnknown):
+        await impatient.create_code(LOCK, "cleaner", CLEANER)
+    await seam.hold()
+    await driver.create_code(LOCK, "cleaner", CLEANER)
+    assert [code["status"] for code in await seam.table("access_codes")] == ["set"]
+
+
+async def test_a_code_that_the_lock_rejects_is_withdrawn(driver, seam):
+    error = {"error_code": "no_space_for_access_code_on_device", "message": "The lock is full."}
+    await seam.hold(codes={"errors": [error | {"is_access_code_error": True}]})
+    with pytest.raises(OutsideFailure, match="The lock is full"):
+        await driver.create_code(LOCK, "cleaner", CLEANER)
+    assert await seam.table("access_codes") == []
+
+
+async def test_an_old_rejection_does_not_fail_a_new_pin(impatient, seam):
+    code_id = await impatient.create_code(LOCK, "cleaner", CLEANER)
+    error = {"error_code": "duplicate_code_on_device", "message": "Taken."}
+    await seam.update_code(code_id, errors=[error | {"is_access_code_error": True}])
+    with pytest.raises(OutcomeUnknown):
+        await impatient.update_code(LOCK, "cleaner", replace(CLEANER, pin="8642"))
+
+
+async def test_lists_are_read_to_their_last_page(guard, seam):
+    """The fake has no pages, so a server of this test's own deals out its devices."""
+    devices = await seam.table("devices")
+
+    async def one_device(request):
+        at = int(request.query.get("page_cursor", 0))
+        paging = {"has_next_page": at + 1 < len(devices), "next_page_cursor": str(at + 1)}
+        return web.json_response({"devices": [devices[at]], "pagination": paging})
+
+    async with RawTestServer(one_device, host="127.0.0.1") as server:
+        found = await SeamDriver(guard, str(server.make_url("")), API_KEY).discover()
+    assert [device.id for device in found] == [device["device_id"] for device in devices]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"pin": "x"},
+        {"pin": "123"},
+        {"ends_at": None},
+        {"ends_at": ARRIVAL},
+        {"starts_at": ARRIVAL.replace(tzinfo=None)},
+    ],
+)
+def test_a_code_that_no_lock_could_take_is_invalid(change):
+    with pytest.raises(InvalidInput, match="door code"):
+        replace(STAY, **change)
+
+
+async def test_events_resume_from_the_cursor_once_each(driver, seam):
+    earlier = (datetime.now(UTC) - timedelta(seconds=5)).isoformat()
+    await seam.add_event("lock.locked", LOCK, created_at=earlier)
+    async with aclosing(driver.watch()) as updates:
+        first = await anext(updates)
+        assert (first.events, first.states[LOCK].locked) == ([], True)
+        await driver.unlock(LOCK)
+        unlocked = await next_update(updates)
+    assert summary(unlocked) == [(LOCK, "device.lock_access", {"action": "unlocked"})]
+    assert unlocked.states[LOCK].locked is False
+
+    await seam.add_event("lock.unlocked", LOCK, method="keycode", code="481516")
+    await seam.add_event("access_code.created", LOCK)
+    await seam.add_event("thermostat.temperature_changed", THERMOSTAT, temperature_celsius=31)
+    noise = "noise_sensor.noise_threshold_triggered"
+    await seam.add_event(noise, NOISE_SENSOR, noise_level_decibels=88)
+    await seam.add_event("device.disconnected", LOCK)
+    async with aclosing(driver.watch(unlocked.cursor)) as updates:
+        assert summary(await anext(updates)) == [
+            (LOCK, "device.lock_access", {"action": "unlocked", "method": "keycode"}),
+            (THERMOSTAT, "device.temperature_change", {"celsius": 31}),
+            (NOISE_SENSOR, "device.sensor_alert", {"alert": "noise", "decibels": 88}),
+            (LOCK, "device.offline", {}),
+        ]
+
+
+async def test_an_event_that_appears_after_a_younger_one_is_not_missed(driver, seam):
+    now = datetime.now(UTC)
+    async with aclosing(driver.watch()) as updates:
+        await anext(updates)
+        for event_type, seconds in [("lock.locked", 30), ("lock.unlocked", 20)]:
+            created_at = (now + timedelta(seconds=seconds)).isoformat()
+            await seam.add_event(event_type, LOCK, created_at=created_at)
+            [event] = (await next_update(updates)).events
+            assert f"lock.{event.details['action']}" == event_type
+
+
+async def test_an_outage_is_reported_and_its_backlog_follows(driver, seam):
+    async with aclosing(driver.watch()) as updates:
+        await anext(updates)
+        await seam.outage("/events/list")
+        await seam.add_event("lock.unlocked", LOCK, times=501)
+        assert "Seam answered" in (await anext(updates)).problem
+        await seam.outage()
+        backlog = await next_update(updates)
+    assert (len(backlog.events), backlog.problem) == (501, None)

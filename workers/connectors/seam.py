@@ -1,0 +1,195 @@
+"""The device driver for Seam."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from datetime import datetime
+
+from seam import AsyncSeam
+from seam.constants import DEFAULT_ENDPOINT
+from seam.resources import ActionAttempt, Device, SeamEvent
+
+from domain.connectors.driver import DeviceKind, DeviceState, DoorCode, FoundDevice, Mode, Update
+from domain.errors import OutcomeUnknown, OutsideFailure
+from workers.connectors.driving import (
+    DEFAULT_PACE,
+    Pace,
+    check_target,
+    confirm,
+    is_near,
+    needs_one_target,
+    reconnecting,
+)
+from workers.connectors.guard import Guard
+from workers.connectors.seam_api import SeamApi
+from workers.connectors.seam_codes import SeamCode
+from workers.connectors.seam_records import (
+    EventCursor,
+    device_event,
+    found_devices,
+    kind_of,
+    name_of,
+    reported,
+    set_point,
+    state_of,
+)
+
+SEAM_URL: str = DEFAULT_ENDPOINT
+EVENTS_PER_PAGE = 500
+# Seam needs a target to switch a mode on, and a thermostat that is off may report none.
+FALLBACK_TARGETS = {Mode.HEAT: 20.0, Mode.COOL: 25.0}
+
+Command = Callable[[AsyncSeam], Awaitable[ActionAttempt]]
+
+
+class SeamDriver:
+    def __init__(self, guard: Guard, url: str, api_key: str, pace: Pace = DEFAULT_PACE) -> None:
+        self._api = SeamApi(guard, url, api_key, pace.patience)
+        self._pace = pace
+
+    async def discover(self) -> list[FoundDevice]:
+        return found_devices(await self._api.list_all(lambda seam: seam.devices.list))
+
+    async def read_state(self, device_id: str) -> DeviceState:
+        return state_of(await self._device(device_id))
+
+    async def lock(self, device_id: str) -> DeviceState:
+        return await self._command(
+            await self._ready(device_id, DeviceKind.LOCK),
+            lambda seam: seam.locks.lock_door(device_id=device_id),
+            lambda state: state.locked is True,
+        )
+
+    async def unlock(self, device_id: str) -> DeviceState:
+        return await self._command(
+            await self._ready(device_id, DeviceKind.LOCK),
+            lambda seam: seam.locks.unlock_door(device_id=device_id),
+            lambda state: state.locked is False,
+        )
+
+    async def set_temperature(self, device_id: str, celsius: float) -> DeviceState:
+        device = await self._ready(device_id, DeviceKind.THERMOSTAT)
+        mode = state_of(device).mode
+        if mode not in (Mode.HEAT, Mode.COOL):
+            raise needs_one_target(name_of(device), mode)
+        lowest, highest = (
+            reported(device, f"{end}_{mode}ing_set_point_celsius") for end in ("min", "max")
+        )
+        check_target(name_of(device), celsius, lowest, highest)
+        return await self._command(
+            device,
+            _climate_command(device_id, mode, heat_to=celsius, cool_to=celsius),
+            lambda state: state.mode == mode and is_near(state.target_temperature, celsius),
+        )
+
+    async def set_mode(self, device_id: str, mode: Mode) -> DeviceState:
+        device = await self._ready(device_id, DeviceKind.THERMOSTAT)
+        available = reported(device, "available_hvac_mode_settings")
+        if available and mode not in available:
+            raise OutsideFailure(f"{name_of(device)} has no {mode} mode.")
+        heat_to, cool_to = (
+            set_point(device, side) or fallback for side, fallback in FALLBACK_TARGETS.items()
+        )
+        command = _climate_command(device_id, mode, heat_to, cool_to)
+        return await self._command(device, command, lambda state: state.mode == mode)
+
+    async def create_code(self, device_id: str, key: str, code: DoorCode) -> str:
+        return await SeamCode(self._api, self._pace, device_id, key).create(code)
+
+    async def update_code(
+        self, device_id: str, key: str, code: DoorCode, code_id: str | None = None
+    ) -> None:
+        await SeamCode(self._api, self._pace, device_id, key, code_id).update(code)
+
+    async def delete_code(self, device_id: str, key: str, code_id: str | None = None) -> None:
+        await SeamCode(self._api, self._pace, device_id, key, code_id).delete()
+
+    def watch(self, cursor: str | None = None) -> AsyncGenerator[Update]:
+        return reconnecting(self._follow, EventCursor.decode(cursor).encode(), self._pace)
+
+    async def _follow(self, cursor: str | None) -> AsyncGenerator[Update]:
+        """Polls, because Seam's webhooks cannot reach a server that has no public address."""
+        position = EventCursor.decode(cursor)
+        first = True
+        while True:
+            fresh = position.take(await self._events_since(position.since))
+            if fresh or first:
+                events = [event for record in fresh if (event := device_event(record))]
+                states = {device.id: device.state for device in await self.discover()}
+                yield Update(position.encode(), events, states)
+            first = False
+            await asyncio.sleep(self._pace.event_poll)
+
+    async def _events_since(self, since: datetime) -> list[SeamEvent]:
+        events: dict[str, SeamEvent] = {}
+        async with self._api.reading() as seam:
+            while True:
+                offset = len(events)
+                page = await seam.events.list(
+                    since=since.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+                    limit=EVENTS_PER_PAGE,
+                    unstable_offset=offset or None,
+                )
+                events |= {event.event_id: event for event in page}
+                if len(page) < EVENTS_PER_PAGE or len(events) == offset:
+                    return list(events.values())
+
+    async def _device(self, device_id: str) -> Device:
+        async with self._api.reading() as seam:
+            return await seam.devices.get(device_id=device_id)
+
+    async def _ready(self, device_id: str, kind: DeviceKind) -> Device:
+        device = await self._device(device_id)
+        if kind_of(device) is not kind:
+            raise OutsideFailure(f"{name_of(device)} is not a {kind.lower()}.")
+        if not state_of(device).online:
+            raise OutsideFailure(f"{name_of(device)} is offline, so nothing was sent.")
+        return device
+
+    async def _command(
+        self, device: Device, send: Command, is_wanted: Callable[[DeviceState], bool]
+    ) -> DeviceState:
+        name = name_of(device)
+        async with self._api.writing() as seam:
+            attempt_id = (await send(seam)).action_attempt_id
+
+        async def read() -> tuple[ActionAttempt, DeviceState]:
+            async with self._api.reading() as seam:
+                attempt = await seam.action_attempts.get(action_attempt_id=attempt_id)
+            return attempt, await self.read_state(device.device_id)
+
+        def is_done(reading: tuple[ActionAttempt, DeviceState]) -> bool:
+            attempt, state = reading
+            if attempt.status == "error":
+                raise _attempt_failure(name, attempt)
+            return attempt.status == "success" and is_wanted(state)
+
+        _, state = await confirm(read, is_done, name, self._pace)
+        return state
+
+
+def _attempt_failure(name: str, attempt: ActionAttempt) -> OutsideFailure | OutcomeUnknown:
+    cause = getattr(attempt.error, "type", None) or ""
+    message = getattr(attempt.error, "message", None) or "no reason was given"
+    # When Seam merely stopped waiting, the device may still have acted.
+    if any(word in cause for word in ("timeout", "timed_out", "expired")):
+        return OutcomeUnknown(f"The command was sent, but {name} did not confirm it: {message}")
+    return OutsideFailure(f"{name} failed: {message}")
+
+
+def _climate_command(device_id: str, mode: Mode, heat_to: float, cool_to: float) -> Command:
+    def send(seam: AsyncSeam) -> Awaitable[ActionAttempt]:
+        match mode:
+            case Mode.HEAT:
+                return seam.thermostats.heat(device_id=device_id, heating_set_point_celsius=heat_to)
+            case Mode.COOL:
+                return seam.thermostats.cool(device_id=device_id, cooling_set_point_celsius=cool_to)
+            case Mode.HEAT_COOL:
+                return seam.thermostats.heat_cool(
+                    device_id=device_id,
+                    heating_set_point_celsius=heat_to,
+                    cooling_set_point_celsius=cool_to,
+                )
+            case Mode.OFF:
+                return seam.thermostats.off(device_id=device_id)
+
+    return send

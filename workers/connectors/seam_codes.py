@@ -1,0 +1,157 @@
+"""Door codes on one lock, through Seam.
+
+Seam has no idempotency keys, so a code's name starts with a tag made from its key. Should two
+attempts overlap, Seam itself refuses the second one's duplicate PIN.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from seam.resources import AccessCode
+
+from domain.connectors.driver import DoorCode
+from domain.errors import OutcomeUnknown, OutsideFailure
+from workers.connectors.driving import Pace, confirm
+from workers.connectors.seam_api import SeamApi, without_pins
+
+# The lock will not take this code. Seam works on through any other error.
+REJECTIONS = frozenset(
+    {"code_constraints_violated", "duplicate_code_on_device", "no_space_for_access_code_on_device"}
+)
+
+
+class SeamCode:
+    """The code that `key` stands for, whether or not it exists yet."""
+
+    def __init__(
+        self, api: SeamApi, pace: Pace, device_id: str, key: str, code_id: str | None = None
+    ) -> None:
+        self._api = api
+        self._pace = pace
+        self._device_id = device_id
+        self._tag = f"nd{hashlib.sha256(key.encode()).hexdigest()[:12]}"
+        self._code_id = code_id
+
+    async def create(self, code: DoorCode) -> str:
+        found = await self._find() or await self._add(code)
+        if _matches(found, code):
+            reason = await self._await_lock(code)
+        else:
+            reason = await self._change(found, code)
+        if reason:
+            # Left in place, it could reach the lock long after it was reported as failed.
+            try:
+                await self.delete()
+            except OutsideFailure:
+                raise OutcomeUnknown(f"{reason} It could not be withdrawn from Seam.") from None
+            raise OutsideFailure(reason)
+        return found.access_code_id
+
+    async def update(self, code: DoorCode) -> None:
+        found = await self._find()
+        if found is None:
+            raise OutsideFailure("Seam no longer has this door code.")
+        if reason := await self._change(found, code):
+            raise OutsideFailure(reason)
+
+    async def delete(self) -> None:
+        if found := await self._find():
+            await self._post("delete", found, {})
+            await confirm(self._find, lambda left: left is None, "the lock", self._pace)
+
+    async def _find(self) -> AccessCode | None:
+        codes: list[AccessCode] = await self._api.list_all(
+            lambda seam: seam.access_codes.list, device_id=self._device_id
+        )
+        for code in codes:
+            tagged = (code.name or "").startswith(self._tag)
+            if code.device_id == self._device_id and (
+                tagged or code.access_code_id == self._code_id
+            ):
+                return code
+        return None
+
+    async def _add(self, code: DoorCode) -> AccessCode:
+        try:
+            async with self._api.writing() as seam:
+                return await seam.access_codes.create(
+                    device_id=self._device_id,
+                    name=self._name(code),
+                    code=code.pin,
+                    starts_at=_timestamp(code.starts_at),
+                    ends_at=_timestamp(code.ends_at),
+                )
+        except OutsideFailure:
+            # An earlier attempt's request may have landed since the search.
+            if found := await self._find():
+                return found
+            raise
+
+    async def _change(self, found: AccessCode, code: DoorCode) -> str | None:
+        fields = {
+            "name": self._name(code),
+            "code": code.pin,
+            "type": "time_bound" if code.starts_at else "ongoing",
+            "starts_at": _timestamp(code.starts_at),
+            "ends_at": _timestamp(code.ends_at),
+        }
+        await self._post("update", found, {name: value for name, value in fields.items() if value})
+        return await self._await_lock(code, old_errors=found.errors)
+
+    async def _post(self, action: str, found: AccessCode, fields: dict[str, str]) -> None:
+        # The SDK's own methods send PATCH and DELETE. Seam's fake server knows only POST.
+        body = {"access_code_id": found.access_code_id, "device_id": self._device_id, **fields}
+        async with self._api.writing() as seam:
+            await seam.client.post(f"/access_codes/{action}", json=body)
+
+    async def _await_lock(self, code: DoorCode, old_errors: Sequence[object] = ()) -> str | None:
+        """Wait until the code is in place. If the lock refuses it instead, return the reason."""
+
+        def rejection(found: AccessCode) -> str | None:
+            for error in found.errors:
+                if error.error_code in REJECTIONS and error not in old_errors:
+                    return f"The lock refused the code: {without_pins(error.message)}"
+            return None
+
+        async def read() -> AccessCode:
+            if found := await self._find():
+                return found
+            raise OutsideFailure("Seam does not list the code yet.")
+
+        def is_done(found: AccessCode) -> bool:
+            return _matches(found, code) and bool(rejection(found) or _in_place(found, code))
+
+        return rejection(await confirm(read, is_done, "the lock", self._pace))
+
+    def _name(self, code: DoorCode) -> str:
+        return f"{self._tag} {code.name}"
+
+
+def _timestamp(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
+
+
+def _matches(found: AccessCode, code: DoorCode) -> bool:
+    if found.code != code.pin:
+        return False
+    if code.starts_at is None or code.ends_at is None:
+        return found.type == "ongoing"
+    if found.type != "time_bound" or not found.starts_at or not found.ends_at:
+        return False
+    starts_at, ends_at = map(datetime.fromisoformat, (found.starts_at, found.ends_at))
+    # Two starts that have both passed open the same door.
+    both_started = max(starts_at, code.starts_at) <= datetime.now(UTC)
+    same_start = both_started or _timestamp(starts_at) == _timestamp(code.starts_at)
+    return same_start and _timestamp(ends_at) == _timestamp(code.ends_at)
+
+
+def _in_place(found: AccessCode, code: DoorCode) -> bool:
+    """On the lock or, outside its dates, held by Seam with nothing left to do."""
+    if any(step.mutation_code != "deferring_creation" for step in found.pending_mutations):
+        return False
+    if any(getattr(error, "is_access_code_error", False) for error in found.errors):
+        return False
+    now = datetime.now(UTC)
+    is_due = not (code.starts_at and code.ends_at) or code.starts_at <= now < code.ends_at
+    return found.status == "set" or (found.status == "unset" and not is_due)
