@@ -1,0 +1,24 @@
+"""What a member can be allowed to do."""
+
+AREAS = (
+    "agents",
+    "codes",
+    "connectors",
+    "devices",
+    "members",
+    "memories",
+    "organization",
+    "properties",
+    "reservations",
+    "tasks",
+)
+
+PERMISSIONS = frozenset(
+    [f"{verb}_{area}" for area in AREAS for verb in ("view", "modify")]
+    + ["approve_actions", "publish_events"]
+)
+
+
+def with_implied(permission: str) -> set[str]:
+    """An agent that may change an area may also view it."""
+    return {permission, permission.replace("modify_", "view_")}

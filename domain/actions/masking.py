@@ -1,0 +1,60 @@
+"""Hides door codes and passwords in the log from readers who may not see them at their source.
+
+Secrets are found by value, because a model may repeat one anywhere.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from domain.access.actor import Actor
+
+MASK = "••••"
+
+
+def masked(value: Any, secrets: Mapping[str, str] | None, reader: Actor | None) -> Any:
+    """With no reader, every secret is hidden."""
+    if not secrets:
+        return value
+    hidden = [
+        text for text, permission in secrets.items() if not (reader and reader.may(permission))
+    ]
+    return _without(value, _pattern(hidden)) if hidden else value
+
+
+def holds_secret(value: Any, secrets: Mapping[str, str]) -> bool:
+    return bool(masked(value, secrets, None) != value)
+
+
+def _pattern(secrets: Iterable[str]) -> re.Pattern[str]:
+    spellings = {
+        each for text in secrets for each in (text, msgspec.json.encode(text).decode()[1:-1])
+    }
+    # A PIN is not looked for inside an id or a longer number.
+    return re.compile(
+        "|".join(
+            rf"(?<![0-9a-f_]){text}(?![0-9a-f])" if text.isdigit() else re.escape(text)
+            for text in sorted(spellings, key=len, reverse=True)
+        )
+    )
+
+
+def _without(value: Any, pattern: re.Pattern[str]) -> Any:
+    match value:
+        case str():
+            return pattern.sub(MASK, value) if pattern.search(value) else value
+        case int() if pattern.fullmatch(str(value)):
+            return MASK
+        case dict():
+            return {
+                _without(name, pattern): _without(each, pattern) for name, each in value.items()
+            }
+        case list():
+            return [_without(each, pattern) for each in value]
+        case msgspec.Struct():
+            return type(value)(
+                *(_without(each, pattern) for each in msgspec.structs.astuple(value))
+            )
+    return value

@@ -1,0 +1,76 @@
+"""An action is one tool call by an agent, whatever became of it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from domain.access.records import Member
+from domain.agents.records import Agent, PermissionMode
+from domain.db import Col, Record, column, index, reference, sealed, unscoped_index
+from domain.operations.preview import Preview
+
+
+class ApprovalStatus(StrEnum):
+    """REFUSED: the call was invalid or not allowed, so it neither ran nor was proposed."""
+
+    AUTO_EXECUTED = "AUTO_EXECUTED"
+    PENDING = "PENDING"
+    APPROVED = "APPROVED"
+    REJECTED = "REJECTED"
+    EXPIRED = "EXPIRED"
+    REFUSED = "REFUSED"
+
+
+class ExecutionStatus(StrEnum):
+    """UNKNOWN: an outside call was sent and nothing confirmed it."""
+
+    NOT_RUN = "NOT_RUN"
+    RUNNING = "RUNNING"
+    SUCCEEDED = "SUCCEEDED"
+    FAILED = "FAILED"
+    UNKNOWN = "UNKNOWN"
+
+
+class Action(Record, table="actions", prefix="act", viewed_with="view_agents"):
+    agent_id: Col[str] = reference(Agent)
+    session_id: Col[str]
+    lane_id: Col[str]
+    turn: Col[int]
+    sandbox: Col[bool]
+    property_id: Col[str | None]
+    reservation_id: Col[str | None]
+    tool_name: Col[str]
+    arguments: Col[Any] = sealed()
+    edited_arguments: Col[Any | None] = sealed()
+    permission_mode: Col[PermissionMode]
+    approval_status: Col[ApprovalStatus]
+    held_reason: Col[str | None]
+    preview: Col[Preview | None] = sealed()
+    blocks: Col[str | None]
+    """Stops an equal proposal: anywhere while this is pending, and in its chain once rejected."""
+    execution_status: Col[ExecutionStatus] = column(default=ExecutionStatus.NOT_RUN)
+    result: Col[Any | None] = sealed()
+    error: Col[str | None] = sealed()
+    secrets: Col[dict[str, str] | None] = sealed()
+    """Each secret that its texts may hold, with the permission to see it."""
+    decided_by_id: Col[str | None] = reference(Member)
+    decided_at: Col[datetime | None]
+    decision_reason: Col[str | None] = sealed()
+    executed_at: Col[datetime | None]
+    expires_at: Col[datetime | None]
+    """When to stop waiting: for a person while PENDING, and for a device while RUNNING."""
+    created_at: Col[datetime]
+
+    previewed = False
+    indexes = (
+        index("session_id"),
+        index("organization_id", "id", where="approval_status = 'PENDING'"),
+        index("lane_id", "id", where="approval_status = 'PENDING'"),
+        index("lane_id", "decided_at", where="decided_at IS NOT NULL"),
+        index("blocks", unique=True, where="blocks IS NOT NULL"),
+        unscoped_index("expires_at", where="expires_at IS NOT NULL"),
+    )
+
+    @property
+    def effective_arguments(self) -> Any:
+        return self.arguments if self.edited_arguments is None else self.edited_arguments

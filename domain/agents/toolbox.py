@@ -1,0 +1,72 @@
+"""The tools that an organization's agents can be given, and how a model is shown them."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from domain.desk import Work
+from domain.operations.definition import ANY_MEMBER, TOOLS, ToolKind, Operation, query
+from domain.operations.inputs import JsonValue, NoInput, Output, about
+
+# Every byte of a definition is paid for in every call, and errors state these limits when they matter.
+_NOISE = {"title", "maxLength", "minLength", "maxItems", "additionalProperties"}
+
+
+async def toolbox(work: Work) -> dict[str, Operation]:
+    return TOOLS
+
+
+class _PlainSchema(GenerateJsonSchema):
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+
+def input_schema(tool: Operation) -> dict[str, Any]:
+    """A self-contained JSON Schema in standard keywords."""
+    if tool.schema is not None:
+        return tool.schema
+    schema = tool.input.model_json_schema(schema_generator=_PlainSchema)
+    definitions = schema.pop("$defs", {})
+    schema.pop("description", None)
+
+    def tidy(node: dict[str, Any]) -> dict[str, Any]:
+        if reference := node.get("$ref"):
+            node = definitions[reference.rpartition("/")[2]] | node
+        node = {
+            key: value
+            for key, value in node.items()
+            if key not in _NOISE | {"$ref"} and value is not None
+        }
+        if "properties" in node:
+            node["properties"] = {name: tidy(each) for name, each in node["properties"].items()}
+        if "items" in node:
+            node["items"] = tidy(node["items"])
+        return node
+
+    return tidy(schema)
+
+
+class Tool(Output):
+    """Something that an agent can be allowed to do."""
+
+    name: str = about("The name that the model calls it by.")
+    kind: ToolKind = about("Whether it reads or changes.")
+    description: str = about("What the model is told about it.")
+    input_schema: JsonValue = about("The JSON Schema of its arguments.")
+    permission: str | None = about("What an agent gains with it, and what its approver needs.")
+
+
+@query(ANY_MEMBER)
+async def tools(work: Work, input: NoInput) -> list[Tool]:
+    """Every tool, by name."""
+    return [
+        Tool(
+            name=name,
+            kind=tool.kind,
+            description=tool.description,
+            input_schema=input_schema(tool),
+            permission=None if tool.permission == ANY_MEMBER else tool.permission,
+        )
+        for name, tool in sorted((await toolbox(work)).items())
+    ]

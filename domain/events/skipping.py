@@ -1,0 +1,17 @@
+"""Gives up on the events of a deleted agent."""
+
+from domain.desk import Work
+from domain.events.records import Event, EventStatus, Lane
+
+AGENT_DELETED = "Its agent was deleted."
+
+
+async def skip_waiting_events(work: Work, agent_id: str) -> None:
+    await work.db.run(
+        Lane.update_where(Lane.agent_id == agent_id, Lane.due_at.is_not(None)).values(due_at=None)
+    )
+    await work.db.run(
+        Event.update_where(Event.agent_id == agent_id, Event.status == EventStatus.PENDING).values(
+            status=EventStatus.SKIPPED, skip_reason=AGENT_DELETED, settled_at=work.now
+        )
+    )

@@ -1,0 +1,167 @@
+"""A filtered list of records, paged by key. It serves a GraphQL connection and a list tool."""
+
+import inspect
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, get_type_hints
+
+import pydantic
+import sqlalchemy as sa
+from pydantic.alias_generators import to_camel
+
+from domain import limits
+from domain.access.actor import Confinement
+from domain.db import Record
+from domain.db.ids import prefix_of
+from domain.db.sql import among
+from domain.desk import Work
+from domain.errors import InvalidInput, LimitExceeded
+from domain.operations.definition import ToolKind, Operation, always, register
+from domain.operations.inputs import Count, Id, Input, TimeRange, about
+from domain.operations.results import brief
+
+R = TypeVar("R", bound=Record)
+Condition = sa.ColumnElement[bool]
+Conditions = Iterator[Condition]
+AsyncConditions = AsyncIterator[Condition]
+Where = Callable[[Work, Any], Conditions | AsyncConditions]
+
+DEFAULT_PAGE_SIZE = 50
+TOOL_PAGE_SIZE = 20
+
+
+@dataclass(frozen=True)
+class Window:
+    """Relay's paging arguments. A cursor is the id of a row."""
+
+    first: int | None = None
+    after: str | None = None
+    last: int | None = None
+    before: str | None = None
+
+
+@dataclass(frozen=True)
+class Page(Generic[R]):
+    nodes: Sequence[R]
+    has_next_page: bool
+    has_previous_page: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Listing(Generic[R]):
+    name: str
+    kind: type[R]
+    description: str
+    filter: type[Input]
+    where: Where
+
+    async def conditions(self, work: Work, filter: Input) -> list[Condition]:
+        found = self.where(work, filter)
+        return list(found) if isinstance(found, Iterator) else [each async for each in found]
+
+    async def page(self, work: Work, conditions: Sequence[Condition], window: Window) -> Page[R]:
+        """Newest first."""
+        kind, size = self.kind, page_size(self.kind, window)
+        query = kind.select().where(*conditions).limit(size + 1)
+        if window.after:
+            query = query.where(kind.id < window.after)
+        if window.before:
+            query = query.where(kind.id > window.before)
+        if window.last is None:
+            rows = await work.db.all(kind, query.order_by(kind.id.desc()))
+            return Page(rows[:size], len(rows) > size, window.after is not None)
+        rows = await work.db.all(kind, query.order_by(kind.id))
+        return Page(rows[:size][::-1], window.before is not None, len(rows) > size)
+
+    async def count(self, work: Work, conditions: Sequence[Condition]) -> int:
+        return int(await work.db.value(self.kind.select(sa.func.count()).where(*conditions)))
+
+    def as_tool(
+        self,
+        name: str,
+        permission: str,
+        description: str,
+        *,
+        columns: Sequence[str] = (),
+        for_guest: Callable[[Confinement], Condition] | None = None,
+    ) -> None:
+        """Offers the list to agents. Without `for_guest`, a guest's session cannot use it."""
+
+        async def run(work: Work, input: Any) -> dict[str, Any]:
+            conditions = await self.conditions(work, input)
+            if work.guest and for_guest:
+                conditions.append(for_guest(work.guest))
+            page = await self.page(work, conditions, Window(input.limit, input.after))
+            result: dict[str, Any] = {"items": [brief(row, *columns) for row in page.nodes]}
+            if page.has_next_page:
+                result["more"] = f'Cut short. For the rest, pass "after": "{page.nodes[-1].id}".'
+            return result
+
+        arguments = pydantic.create_model(
+            f"{name}Input",
+            __base__=self.filter,
+            limit=(Count, about("Rows to return.", TOOL_PAGE_SIZE, ge=1, le=100)),
+            after=(Id | None, about("Continues a list that was cut short.", None)),
+        )
+        guest = always if for_guest else None
+        register(
+            Operation(
+                name,
+                ToolKind.QUERY,
+                permission,
+                description,
+                arguments,
+                dict,
+                run,
+                name,
+                api=False,
+                guest=guest,
+            )
+        )
+
+
+LISTINGS: dict[str, Listing[Any]] = {}
+
+
+def listing(kind: type[R]) -> Callable[[Where], Listing[R]]:
+    """Defines a list by a function that yields the SQL conditions for a filter."""
+
+    def decorate(where: Where) -> Listing[R]:
+        name = to_camel(where.__name__)
+        description = " ".join((inspect.getdoc(where) or "").split())
+        _, filter_type, _ = get_type_hints(where).values()
+        LISTINGS[name] = defined = Listing(name, kind, description, filter_type, where)
+        return defined
+
+    return decorate
+
+
+def matching(*pairs: tuple[sa.ColumnElement[Any], object]) -> Conditions:
+    """The condition for each filter value that was given: a list, a time range or one value."""
+    for column, wanted in pairs:
+        if isinstance(wanted, list):
+            yield among(column, wanted)
+        elif isinstance(wanted, TimeRange):
+            if wanted.start:
+                yield column >= wanted.start
+            if wanted.to:
+                yield column < wanted.to
+        elif wanted is not None:
+            yield column == wanted
+
+
+def page_size(kind: type[Record], window: Window) -> int:
+    """Checks the window, and gives the number of rows that it asks for."""
+    if window.first is not None and window.last is not None:
+        raise InvalidInput("Give first or last, not both.", "last")
+    for name, cursor in (("after", window.after), ("before", window.before)):
+        if cursor is not None and prefix_of(cursor) != kind.prefix:
+            raise InvalidInput(f"{name} is not a cursor from this list.", name)
+    name, size = ("first", window.first) if window.last is None else ("last", window.last)
+    if size is None:
+        return DEFAULT_PAGE_SIZE
+    if size < 0:
+        raise InvalidInput(f"{name} cannot be negative.", name)
+    if size > limits.PAGE_SIZE:
+        raise LimitExceeded(f"A page holds {limits.PAGE_SIZE} rows at most.", name)
+    return size

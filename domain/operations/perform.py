@@ -1,0 +1,99 @@
+"""The one way that an operation runs: for a person, for an Auto call and for an approval."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+
+from domain.db import Place, Record
+from domain.desk import Work
+from domain.errors import Forbidden, NotFound
+from domain.operations.definition import ANY_MEMBER, ToolKind, Operation
+from domain.operations.inputs import Shape
+
+HELD_FOR_GUEST = "A guest's message started this session, and the call goes beyond their own stay."
+
+
+class Held(Forbidden):
+    """Guest confinement lets this change happen only if a person approves it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    operation: Operation
+    input: Shape
+
+    def references(self) -> Iterator[tuple[str, type[Record], str]]:
+        """Each record that the input names: its field, kind and id."""
+        for name, kind in self.operation.references.items():
+            value = getattr(self.input, name)
+            for record_id in (
+                value if isinstance(value, list) else [value] if value is not None else []
+            ):
+                yield name, kind, record_id
+
+
+def authorize(work: Work, operation: Operation) -> None:
+    if operation.permission != ANY_MEMBER:
+        work.actor.require(operation.permission)
+
+
+async def perform(work: Work, call: Call, *, approved: bool = False) -> Any:
+    """Checks the actor's permission, finds what the call names, confines a guest, and runs it."""
+    operation = call.operation
+    authorize(work, operation)
+    records = await resolve(work, call)
+    if work.guest and not (approved and operation.kind is ToolKind.MUTATION):
+        await _confine(work, call, records)
+    return await operation.run(work, call.input)
+
+
+async def resolve(work: Work, call: Call) -> list[tuple[str, Record]]:
+    """The records that the input names, each with its field."""
+    await preload(work, [call])
+    records = []
+    for name, kind, record_id in call.references():
+        record = await work.db.find(kind, record_id)
+        if record is None or record.is_gone() or record.hidden_from(work.actor):
+            raise _not_found(name, kind)
+        records.append((name, record))
+    return records
+
+
+async def preload(work: Work, calls: Iterable[Call]) -> None:
+    """Reads what these calls name, with one statement for each kind of record."""
+    wanted: dict[tuple[bool, type[Record]], list[str]] = defaultdict(list)
+    for call in calls:
+        for name, kind, record_id in call.references():
+            wanted[name == call.operation.locks, kind].append(record_id)
+    for lock, kind in sorted(wanted, key=lambda each: (not each[0], each[1].prefix)):
+        await work.db.preload(kind, wanted[lock, kind], lock=lock)
+
+
+def place_of(records: Iterable[tuple[str, Record]]) -> Place:
+    """The property and stay that a call touches."""
+    places = [record.place() for _, record in records]
+    return Place(
+        next((place.property_id for place in places if place.property_id), None),
+        next((place.reservation_id for place in places if place.reservation_id), None),
+    )
+
+
+async def _confine(work: Work, call: Call, records: list[tuple[str, Record]]) -> None:
+    guest, operation = work.guest, call.operation
+    closed = [(name, record) for name, record in records if guest and not record.open_to(guest)]
+    if not closed and operation.guest and await operation.guest(work, call.input):
+        return
+    if operation.kind is ToolKind.MUTATION:
+        raise Held(HELD_FOR_GUEST)
+    if closed:
+        name, record = closed[0]
+        raise _not_found(name, type(record))
+    raise Forbidden("This is not available in a session that a guest's message started.")
+
+
+def _not_found(name: str, kind: type[Record]) -> NotFound:
+    field = to_camel(name)
+    return NotFound(f"{field}: there is no such {kind.noun}.", field)

@@ -1,0 +1,63 @@
+"""The `nightdesk` command. Each subcommand is a module in `nightdesk.commands`, loaded only when run."""
+
+import argparse
+import importlib
+import sys
+
+from nightdesk.errors import CannotStart
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="nightdesk",
+        description="AI agents that run short-term-rental operations under human control.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    def listening(subparser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        subparser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+        subparser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+        return subparser
+
+    demo = listening(command("demo", "Run a sample rental company with simulated devices."))
+    demo.add_argument(
+        "--live", action="store_true", help="use Claude in place of the scripted model"
+    )
+
+    init = command("init", "Migrate, then add an organization and its owner.")
+    init.add_argument("--name", required=True, help="the organization's name")
+    init.add_argument("--email", required=True, help="the owner's email address")
+    init.add_argument("--timezone", default="UTC", help="default: %(default)s")
+    init.add_argument("--temperature-unit", choices=["fahrenheit", "celsius"], default="fahrenheit")
+    init.add_argument("--json", action="store_true", help="print the ids and key as JSON")
+
+    listening(
+        command("serve", "Serve the API and the console. With no Redis, run the workers too.")
+    )
+
+    worker = command("worker", "Run one worker process.")
+    worker.add_argument(
+        "--check", action="store_true", help="only say whether a worker on this host is alive"
+    )
+
+    command("migrate", "Bring the database up to the current schema.")
+    command("schema", "Print the GraphQL schema.")
+    return parser
+
+
+def main() -> None:
+    options = build_parser().parse_args()
+    import uvloop
+
+    from domain.errors import DomainError
+
+    module = importlib.import_module(f"nightdesk.commands.{options.command.replace('-', '_')}")
+    try:
+        uvloop.run(module.run(options))
+    except (CannotStart, DomainError) as error:
+        sys.exit(f"nightdesk: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,25 @@
+"""What every long-running command does around its work."""
+
+import asyncio
+import gc
+import logging
+import signal
+
+from nightdesk.settings import Settings
+
+
+def start_logging(settings: Settings) -> None:
+    logging.basicConfig(
+        level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s"
+    )
+    # Libraries stay at WARNING: their debug lines quote requests, which hold secrets.
+    for package in ("nightdesk", "schema", "resolvers", "workers", "domain"):
+        logging.getLogger(package).setLevel(settings.log_level.upper())
+
+
+async def until_told_to_stop() -> None:
+    gc.freeze()  # What start-up built lives for ever, so collections need not walk it.
+    stop = asyncio.Event()
+    for each in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(each, stop.set)
+    await stop.wait()

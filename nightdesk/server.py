@@ -1,0 +1,108 @@
+"""The ASGI app, and the server that runs it."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route, WebSocketRoute
+
+from domain.errors import Unavailable
+from nightdesk.errors import CannotStart
+from nightdesk.graphql_app import GraphQLApp
+from nightdesk.runtime import Runtime, open_worker
+from resolvers.feed import FeedHub
+
+_BACKLOG = 4096
+_SECONDS_TO_FINISH_REQUESTS = 3
+_PING = sa.select(sa.literal_column("1"))
+
+
+def create_app(runtime: Runtime) -> Starlette:
+    graphql = GraphQLApp(runtime.settings)
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[dict[str, Any]]:
+        hub = FeedHub(runtime.desk)
+        tasks = [
+            asyncio.create_task(each) for each in (hub.watch(), runtime.messenger.listen(hub.poke))
+        ]
+        try:
+            yield {"desk": runtime.desk, "hub": hub, "settings": runtime.settings}
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    routes = [
+        Route("/graphql", graphql),
+        WebSocketRoute("/graphql", graphql),
+        Route("/healthz", _health),
+    ]
+    return Starlette(routes=routes, lifespan=lifespan)
+
+
+async def _health(request: Request) -> Response:
+    try:
+        await request.state.desk.database.unscoped().value(_PING)
+    except Unavailable as error:
+        return PlainTextResponse(error.message, 503)
+    return PlainTextResponse("ok")
+
+
+def listen_on(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except (OSError, OverflowError) as error:
+        raise CannotStart(f"--host and --port: cannot listen on {host}:{port}: {error}") from None
+
+
+class _Server(uvicorn.Server):
+    """Leaves signals to the command, which has workers to stop as well."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.ready = asyncio.Event()
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        try:
+            await super().startup(sockets)
+        finally:
+            self.ready.set()
+
+
+@asynccontextmanager
+async def serving(runtime: Runtime, listener: socket.socket) -> AsyncIterator[None]:
+    """Serves the API until the block ends. With no Redis it runs the workers too."""
+    config = uvicorn.Config(
+        create_app(runtime),
+        lifespan="on",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        backlog=_BACKLOG,
+        ws_per_message_deflate=False,  # Compression would double the memory of each socket.
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
+    )
+    server = _Server(config)
+    async with AsyncExitStack() as stack:
+        if not runtime.settings.redis_url:
+            await stack.enter_async_context(open_worker(runtime))
+        task = asyncio.create_task(server.serve([listener]))
+        await server.ready.wait()
+        try:
+            yield
+        finally:
+            server.should_exit = True
+            await task

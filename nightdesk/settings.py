@@ -1,0 +1,156 @@
+"""Settings, read from the environment."""
+
+import os
+import secrets
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from domain.db.cipher import Cipher
+from domain.db.database import POSTGRES_SCHEMES, SQLITE_SCHEME, sqlite_path
+from domain.desk import Policy
+from nightdesk.errors import CannotStart
+
+PREFIX = "NIGHTDESK_"
+
+
+def data_folder() -> Path:
+    return platformdirs.user_data_path("nightdesk")
+
+
+def _database_url(url: str) -> str:
+    if (
+        not url.startswith((SQLITE_SCHEME, *POSTGRES_SCHEMES))
+        or url == SQLITE_SCHEME
+        or ":memory:" in url
+    ):
+        raise ValueError("must be sqlite:///PATH or postgresql://...")
+    return url
+
+
+def _listed(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Key = Annotated[SecretStr, Field(min_length=32)]
+Words = Annotated[list[str], NoDecode, BeforeValidator(_listed)]
+
+
+def setting(description: str, default: Any = None, **rules: Any) -> Any:
+    return Field(default, description=description, **rules)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, validate_by_name=True, allow_inf_nan=False
+    )
+
+    database_url: Annotated[str, AfterValidator(_database_url)] = Field(
+        default_factory=lambda: f"{SQLITE_SCHEME}{data_folder() / 'nightdesk.db'}",
+        description="`sqlite:///PATH` or `postgresql://...`. The default is a file in the user's data folder.",
+    )
+    database_connections: int = setting("PostgreSQL connections for each process.", 10, ge=2)
+    redis_url: str | None = setting(
+        "Redis, for separate workers. Unset, `serve` runs the workers itself.",
+        pattern=r"^(rediss?|unix)://",
+    )
+    encryption_key: Key | None = setting(
+        "32 characters or more. Required with PostgreSQL. With SQLite one is made beside the database."
+    )
+    former_encryption_keys: Annotated[list[Key], NoDecode, BeforeValidator(_listed)] = setting(
+        "Keys that still open stored data during a rotation, separated by commas.", []
+    )
+    model: str = setting("The model of agents that name none.", "claude-sonnet-5-6")
+    model_timeout_seconds: float = setting("The longest wait for one model reply.", 300, gt=0)
+    retry_seconds: float = setting(
+        "The wait before a second attempt. The third waits six times as long.", 10, ge=0, le=86_400
+    )
+    lease_seconds: float = setting(
+        "How long a silent worker keeps its sessions.", 30, ge=1, le=3600
+    )
+    sweep_seconds: float = setting(
+        "How often workers look for work that no message announced.", 1, gt=0, le=60
+    )
+    max_sessions: int = setting("Sessions that one process runs at once.", 10_000, ge=1)
+    session_retention_days: float = setting(
+        "How long a session is kept after it ends.", 7, gt=0, le=36_500
+    )
+    event_retention_days: float = setting(
+        "How long an event is kept after it is settled.", 30, gt=0, le=36_500
+    )
+    public_url: str = setting(
+        "Where people reach the console, for links.", "http://127.0.0.1:8000", pattern=r"^https?://"
+    )
+    allowed_origins: Words = setting(
+        "Other origins whose pages may call the API, separated by commas.", []
+    )
+    graphiql: bool = setting(
+        "Serves GraphiQL at /graphql. It loads its code from an outside host.", False
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = setting(
+        "The least severe log line to write.", "info"
+    )
+    anthropic_api_key: SecretStr | None = setting(
+        "With none, the server starts and events wait.", validation_alias="ANTHROPIC_API_KEY"
+    )
+    anthropic_base_url: str | None = setting(
+        "Another address for the Messages API.",
+        validation_alias="ANTHROPIC_BASE_URL",
+        pattern=r"^https?://",
+    )
+
+    @staticmethod
+    def load(**overrides: Any) -> "Settings":
+        try:
+            return Settings(**overrides)
+        except pydantic.ValidationError as error:
+            problem = error.errors(include_input=False)[0]
+            name = str(problem["loc"][0])
+            variable = name if name.isupper() else PREFIX + name.upper()
+            raise CannotStart(
+                f"{variable}: {problem['msg'].removeprefix('Value error, ')}"
+            ) from None
+
+    def policy(self) -> Policy:
+        return Policy(
+            default_model=self.model,
+            retry_delay=timedelta(seconds=self.retry_seconds),
+            lease=timedelta(seconds=self.lease_seconds),
+            session_retention=timedelta(days=self.session_retention_days),
+            event_retention=timedelta(days=self.event_retention_days),
+            public_url=self.public_url.rstrip("/"),
+        )
+
+    def cipher(self) -> Cipher:
+        former = [each.get_secret_value() for each in self.former_encryption_keys]
+        if self.encryption_key:
+            return Cipher(self.encryption_key.get_secret_value(), former)
+        if (database := sqlite_path(self.database_url)) is None:
+            raise CannotStart(f"{PREFIX}ENCRYPTION_KEY: is required with PostgreSQL")
+        return Cipher(_key_beside(database), former)
+
+
+def key_file(database: Path) -> Path:
+    return database.with_name(f"{database.name}.key")
+
+
+def _key_beside(database: Path) -> str:
+    path = key_file(database)
+    if not path.exists():
+        # Written aside and then linked, so that two first starts agree on one whole key.
+        draft = path.with_name(f"{path.name}.{os.getpid()}")
+        draft.touch(0o600)
+        with draft.open("w") as file:
+            file.write(secrets.token_urlsafe(32))
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileExistsError):
+            path.hardlink_to(draft)
+        draft.unlink()
+    return path.read_text().strip()

@@ -1,0 +1,1 @@
+"""The output types, one module a subject. Every module here is loaded."""
