@@ -28,3 +28,5 @@ MEMORIES_PER_SESSION = 50
 """Memories loaded into one session."""
 GUEST_SESSIONS_PER_HOUR = 30
 """Sessions that one reservation starts in an hour. Further messages wait and batch."""
+PASSWORD_GUESSES = 10
+"""Wrong passwords for one email address in 15 minutes."""

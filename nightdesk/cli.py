@@ -43,6 +43,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--check", action="store_true", help="only say whether a worker on this host is alive"
     )
 
+    link = command("sign-in-link", "Print a one-time link for a member who is locked out.")
+    link.add_argument("--email", required=True, help="the member's email address")
+
     command("migrate", "Bring the database up to the current schema.")
     command("schema", "Print the GraphQL schema.")
     return parser

@@ -14,6 +14,7 @@ from strawberry.subscriptions import GRAPHQL_SSE_PROTOCOL, GRAPHQL_TRANSPORT_WS_
 from domain.access.authentication import authenticate
 from domain.errors import Unauthenticated
 from nightdesk.settings import Settings
+from nightdesk.sign_in import cookie_secret
 from resolvers.context import Caller
 from schema.roots import build_schema
 
@@ -33,7 +34,9 @@ class GraphQLApp(GraphQL[Caller, None]):
         self, request: Request | WebSocket, response: Response | WebSocket
     ) -> Caller:
         state, headers = request.scope["state"], request.headers
-        return Caller(state["desk"], state["hub"], _bearer(headers), headers)
+        return Caller(
+            state["desk"], state["hub"], _bearer(headers) or cookie_secret(request), headers
+        )
 
     async def on_ws_connect(self, context: Caller) -> Any:
         given = {name.lower(): value for name, value in (context.connection_params or {}).items()}

@@ -14,6 +14,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
 from domain.errors import Unavailable
+from nightdesk import console_files, sign_in
 from nightdesk.errors import CannotStart
 from nightdesk.graphql_app import GraphQLApp
 from nightdesk.runtime import Runtime, open_worker
@@ -44,6 +45,8 @@ def create_app(runtime: Runtime) -> Starlette:
         Route("/graphql", graphql),
         WebSocketRoute("/graphql", graphql),
         Route("/healthz", _health),
+        *sign_in.ROUTES,
+        *console_files.ROUTES,
     ]
     return Starlette(routes=routes, lifespan=lifespan)
 

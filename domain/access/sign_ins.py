@@ -1,0 +1,39 @@
+"""A browser's sign-in: a key that expires."""
+
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from domain.access.actor import Actor
+from domain.access.authentication import issue_key
+from domain.access.records import ApiKey
+from domain.desk import Desk, Work
+
+LIFETIME = timedelta(days=30)
+BY_LINK, BY_PASSWORD = "Sign-in by link", "Sign-in by password"
+
+_END_OTHERS = ApiKey.update_where(
+    ApiKey.member_id == sa.bindparam("member"),
+    ApiKey.is_sign_in,
+    ApiKey.revoked_at.is_(None),
+    ApiKey.id != sa.bindparam("kept"),
+).values(revoked_at=sa.bindparam("now", type_=ApiKey.revoked_at.type))
+
+
+def start_sign_in(work: Work, member_id: str, way: str) -> str:
+    """Gives the secret for the browser's cookie."""
+    _, secret = issue_key(work, member_id, way, is_sign_in=True, expires_at=work.now + LIFETIME)
+    return secret
+
+
+def end_other_sign_ins(work: Work) -> None:
+    actor = work.actor
+    work.db.queue(_END_OTHERS, member=actor.member_id, kept=actor.credential_id, now=work.now)
+
+
+async def sign_out(desk: Desk, actor: Actor) -> None:
+    async def revoke(work: Work) -> None:
+        if key := await work.db.find(ApiKey, actor.credential_id):
+            work.db.update(key, revoked_at=work.now)
+
+    await desk.transact(actor, revoke)
