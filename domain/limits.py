@@ -24,6 +24,12 @@ MODEL_CALLS_PER_SESSION = 25
 """Model calls in one session."""
 TOOL_CALLS_PER_TURN = 50
 """Tool calls in one model reply. The rest are refused."""
+MEMORY_CHARACTERS = 2_000
+"""What one memory says."""
+SKILL_CHARACTERS = 20_000
+"""A skill's content."""
+SKILLS_PER_AGENT = 20
+"""Skills attached to one agent."""
 MEMORIES_PER_SESSION = 50
 """Memories loaded into one session."""
 GUEST_SESSIONS_PER_HOUR = 30

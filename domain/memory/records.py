@@ -3,6 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
+from domain.access.actor import Actor, Confinement
 from domain.access.records import Member
 from domain.db import Col, Record, column, index, reference
 
@@ -27,6 +28,19 @@ class MemorySource(StrEnum):
     AGENT_UPDATED = "AGENT_UPDATED"
 
 
+class MemoryVersionStatus(StrEnum):
+    """A version is SUPERSEDED once its memory is edited or deleted."""
+
+    ACTIVE = "ACTIVE"
+    SUPERSEDED = "SUPERSEDED"
+
+
+def _is_private(scope: MemoryScope, scope_id: str, actor: Actor) -> bool:
+    if scope is not MemoryScope.AGENT:
+        return False
+    return scope_id != actor.agent_id if actor.agent_id else not actor.may("view_agents")
+
+
 class Memory(Record, table="memories", prefix="mem", viewed_with=READERS):
     scope: Col[MemoryScope]
     scope_id: Col[str]
@@ -37,6 +51,14 @@ class Memory(Record, table="memories", prefix="mem", viewed_with=READERS):
     deleted_at: Col[datetime | None]
 
     found_when_deleted = True
+    unlisted = ("version_id",)
+    indexes = (index("scope_id", "id"),)
+
+    def hidden_from(self, actor: Actor) -> bool:
+        return _is_private(self.scope, self.scope_id, actor)
+
+    def open_to(self, guest: Confinement) -> bool:
+        return self.scope_id == guest.reservation_id
 
 
 class MemoryVersion(Record, table="memory_versions", prefix="memv", viewed_with=READERS):
@@ -45,6 +67,8 @@ class MemoryVersion(Record, table="memory_versions", prefix="memv", viewed_with=
     scope_id: Col[str]
     version: Col[int]
     content: Col[str]
+    fingerprint: Col[str | None]
+    """A digest of the content, so that a scope holds each statement once."""
     confidence: Col[float]
     source: Col[MemorySource]
     author_id: Col[str] = reference(Member)
@@ -54,8 +78,21 @@ class MemoryVersion(Record, table="memory_versions", prefix="memv", viewed_with=
     created_at: Col[datetime]
     superseded_at: Col[datetime | None]
 
+    unlisted = ("fingerprint", "author_id", "session_id", "superseded_at")
     indexes = (
+        index("fingerprint", "scope_id", unique=True, where="superseded_at IS NULL"),
+        index("session_id", where="session_id IS NOT NULL"),
         index("scope_id", "id", where="superseded_at IS NULL"),
         index("memory_id", "version", unique=True),
         index("memory_id", unique=True, where="superseded_at IS NULL"),
     )
+
+    @property
+    def status(self) -> MemoryVersionStatus:
+        return MemoryVersionStatus.SUPERSEDED if self.superseded_at else MemoryVersionStatus.ACTIVE
+
+    def label(self) -> str:
+        return self.content if len(self.content) <= 120 else f"{self.content[:119]}…"
+
+    def hidden_from(self, actor: Actor) -> bool:
+        return _is_private(self.scope, self.scope_id, actor)
