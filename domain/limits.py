@@ -36,3 +36,5 @@ GUEST_SESSIONS_PER_HOUR = 30
 """Sessions that one reservation starts in an hour. Further messages wait and batch."""
 PASSWORD_GUESSES = 10
 """Wrong passwords for one email address in 15 minutes."""
+LABELS_PER_PROPERTY = 50
+"""Tags on one property, and groups that it is in. A filter takes as many."""

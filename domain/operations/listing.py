@@ -1,7 +1,7 @@
 """A filtered list of records, paged by key. It serves a GraphQL connection and a list tool."""
 
 import inspect
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, get_type_hints
 
@@ -83,6 +83,7 @@ class Listing(Generic[R]):
         description: str,
         *,
         columns: Sequence[str] = (),
+        item: Callable[[Work, R], Awaitable[dict[str, Any]]] | None = None,
         for_guest: Callable[[Confinement], Condition] | None = None,
     ) -> None:
         """Offers the list to agents. Without `for_guest`, a guest's session cannot use it."""
@@ -92,7 +93,8 @@ class Listing(Generic[R]):
             if work.guest and for_guest:
                 conditions.append(for_guest(work.guest))
             page = await self.page(work, conditions, Window(input.limit, input.after))
-            result: dict[str, Any] = {"items": [brief(row, *columns) for row in page.nodes]}
+            items = [await item(work, row) if item else brief(row, *columns) for row in page.nodes]
+            result: dict[str, Any] = {"items": items}
             if page.has_next_page:
                 result["more"] = f'Cut short. For the rest, pass "after": "{page.nodes[-1].id}".'
             return result
