@@ -57,9 +57,19 @@ class Member(Record, table="members", prefix="member", viewed_with="view_members
     role_id: Col[str] = reference(Role)
     status: Col[MemberStatus] = column(default=MemberStatus.ACTIVE)
     is_agent: Col[bool] = column(default=False)
+    suspended_from: Col[MemberStatus | None]
+    """The status that reinstating gives back."""
+    department_ids: Col[list[str]] = column(default=[])
+    property_group_ids: Col[list[str]] = column(default=[])
+    external_id: Col[str | None]
     created_at: Col[datetime]
 
-    indexes = (index("email", unique=True),)
+    searchable = ("name", "email")
+    unlisted = ("suspended_from",)
+    indexes = (
+        index("email", unique=True),
+        index("external_id", unique=True, where="external_id IS NOT NULL"),
+    )
 
 
 class ApiKey(Record, table="api_keys", prefix="key", viewed_with="view_members"):
@@ -80,3 +90,8 @@ class ApiKey(Record, table="api_keys", prefix="key", viewed_with="view_members")
 
 async def organization_of(work: Work) -> Organization:
     return await work.db.get(Organization, work.actor.organization_id)
+
+
+async def lock_organization(work: Work) -> Organization:
+    """Makes changes take turns when their rule spans rows, as "one owner must remain" does."""
+    return await work.db.get(Organization, work.actor.organization_id, lock=True)

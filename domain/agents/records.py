@@ -54,6 +54,7 @@ class Agent(Record, table="agents", prefix="agent", viewed_with="view_agents"):
     deleted_at: Col[datetime | None]
 
     found_when_deleted = True
+    searchable = ("name",)
 
 
 class AgentVersion(Record, table="agent_versions", prefix="config", viewed_with="view_agents"):
@@ -78,6 +79,8 @@ class Skill(Record, table="skills", prefix="skill", viewed_with="view_agents"):
     version_id: Col[str]
     created_at: Col[datetime]
     deleted_at: Col[datetime | None]
+
+    searchable = ("name",)
 
 
 class SkillVersion(Record, table="skill_versions", prefix="skillv", viewed_with="view_agents"):

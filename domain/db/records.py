@@ -34,6 +34,7 @@ from typing import (
 import sqlalchemy as sa
 
 from domain.db.ids import new_id, prefix_of
+from domain.db.keywords import keywords_of
 from domain.db.types import Choice, ExactNumber, Instant, Json, Sealed
 
 if TYPE_CHECKING:
@@ -128,6 +129,8 @@ class Record:
     indexes: ClassVar[tuple[sa.Index, ...]] = ()
     unlisted: ClassVar[tuple[str, ...]] = ()
     """Columns that mean nothing to a model or an approver."""
+    searchable: ClassVar[tuple[str, ...]] = ()
+    """Columns whose words `search` finds it by. Change them only with `Transaction.update`."""
     previewed: ClassVar[bool] = True
     """False for bookkeeping, whose changes an approver need not see."""
     found_when_deleted: ClassVar[bool] = False
@@ -148,6 +151,10 @@ class Record:
         for name, annotation in (Record.__annotations__ | cls.__annotations__).items():
             if get_origin(annotation) is Col:
                 cls._declare(name, get_args(annotation)[0], vars(cls).get(name, _Options()))
+        if any(isinstance(cls.table.c[name].type, Sealed) for name in cls.searchable):
+            raise TypeError(f"{cls.__name__} would put a secret in the search index")
+        if cls.searchable:
+            cls._declare("keywords", str, _Options(default=""))
         cls.table.append_constraint(sa.PrimaryKeyConstraint("organization_id", "id"))
         for each in cls.indexes:
             each.name = sa.quoted_name(f"{table}_by_{each.name}", None)
@@ -184,6 +191,8 @@ class Record:
         if len(row.__dict__) != len(cls.table.columns):
             wrong = row.__dict__.keys() ^ cls.table.columns.keys()
             raise TypeError(f"{cls.__name__}: missing or unknown columns {sorted(wrong)}")
+        if cls.searchable:
+            row.__dict__["keywords"] = row.search_words()
         return row
 
     @classmethod
@@ -213,6 +222,9 @@ class Record:
     def label(self) -> str:
         """What a person calls it."""
         return str(self.__dict__.get("name") or self.noun)
+
+    def search_words(self) -> str:
+        return keywords_of(self.__dict__[name] for name in self.searchable)
 
     def place(self) -> Place:
         return Place(self.__dict__.get("property_id"), self.__dict__.get("reservation_id"))

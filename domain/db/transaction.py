@@ -4,7 +4,7 @@ Writes queue, and go out table by table when a query needs them or the transacti
 that like statements share a round trip. Code that reads always sees what it wrote.
 """
 
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Container, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from itertools import groupby
@@ -117,7 +117,7 @@ class Transaction:
         """Runs the query for each set of parameters, in one round trip, and joins the rows."""
         compiled = self._link.compile(query)
         if any(write.table in compiled.tables for write in self._queue):
-            await self.flush()
+            await self.flush(compiled.tables)
         return await self._link.send(compiled, params)
 
     async def all_for_each(
@@ -134,7 +134,10 @@ class Transaction:
     # Writes
 
     def insert(self, kind: type[R], /, **values: Any) -> R:
-        record = kind.new(organization_id=self._link.organization_id, **values)
+        return self.add(kind.new(organization_id=self._link.organization_id, **values))
+
+    def add(self, record: R) -> R:
+        kind = type(record)
         self._write(_insert(kind), record.__dict__, Change(None, record))
         self._locked.add((kind, record.id))
         return record
@@ -142,6 +145,8 @@ class Transaction:
     def update(self, record: R, /, **changes: Any) -> R:
         """Gives the changed row. Lock a row first if the changes depend on what it holds."""
         before = cast(R, self._known.get((type(record), record.id)) or record)
+        if not changes.keys().isdisjoint(record.searchable):
+            changes["keywords"] = before.but(**changes).search_words()
         after = before.but(**changes)
         if changes:
             statement = _update(type(record), tuple(changes))
@@ -178,8 +183,12 @@ class Transaction:
         self._locked.clear()
         return await self._link.send(self._link.compile(statement), [params])
 
-    async def flush(self) -> None:
+    async def flush(self, tables: Container[str] | None = None) -> None:
+        """Sends the queued writes, or only those to these tables."""
         queue, self._queue = self._queue, []
+        if tables is not None:
+            self._queue = [write for write in queue if write.table not in tables]
+            queue = [write for write in queue if write.table in tables]
         self._flushes += bool(queue)
         queue.sort(key=lambda write: write.table)
         for statement, writes in groupby(queue, lambda write: write.statement):

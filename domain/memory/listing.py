@@ -13,6 +13,9 @@ from domain.memory.records import (
 )
 from domain.operations.inputs import Ids, Input, Moment, Name, about
 from domain.operations.listing import AsyncConditions, Condition, Conditions, listing, matching
+from domain.search.matching import saying
+
+Kind = type[Memory] | type[MemoryVersion]
 
 ACTIVE = MemoryVersion.superseded_at.is_(None)
 
@@ -32,7 +35,7 @@ async def readable(work: Work) -> list[Condition]:
     return conditions
 
 
-def _not_private(work: Work, kind: type[Memory] | type[MemoryVersion]) -> Conditions:
+def _not_private(work: Work, kind: Kind) -> Conditions:
     shared = kind.scope != MemoryScope.AGENT
     if work.actor.agent_id:
         yield shared | (kind.scope_id == work.actor.agent_id)
@@ -50,14 +53,17 @@ class MemoryFilter(Input):
 async def memories(work: Work, filter: MemoryFilter) -> AsyncConditions:
     """What the team and its agents know. Deleted memories are left out."""
     yield Memory.deleted_at.is_(None)
-    for condition in (
-        *_not_private(work, Memory),
-        *matching((Memory.scope, filter.scopes), (Memory.scope_id, filter.scope_ids)),
-    ):
+    for condition in _scoped(work, Memory, filter):
         yield condition
     if filter.search:
-        saying = MemoryVersion.content.icontains(filter.search, autoescape=True)
-        yield Memory.id.in_(MemoryVersion.select(MemoryVersion.memory_id).where(ACTIVE, saying))
+        within = [ACTIVE, *_scoped(work, MemoryVersion, filter)]
+        found = await saying(work, MemoryVersion, filter.search, *within)
+        yield Memory.id.in_(MemoryVersion.select(MemoryVersion.memory_id).where(ACTIVE, found))
+
+
+def _scoped(work: Work, kind: Kind, filter: MemoryFilter) -> Conditions:
+    yield from _not_private(work, kind)
+    yield from matching((kind.scope, filter.scopes), (kind.scope_id, filter.scope_ids))
 
 
 class MemoryVersionFilter(Input):
@@ -92,6 +98,6 @@ async def memory_versions(work: Work, filter: MemoryVersionFilter) -> AsyncCondi
     if at := filter.active_at:
         conditions += [MemoryVersion.created_at <= at, ACTIVE | (MemoryVersion.superseded_at > at)]
     if filter.search:
-        conditions.append(MemoryVersion.content.icontains(filter.search, autoescape=True))
+        conditions.append(await saying(work, MemoryVersion, filter.search, *conditions))
     for condition in conditions:
         yield condition

@@ -78,6 +78,7 @@ class MemoryVersion(Record, table="memory_versions", prefix="memv", viewed_with=
     created_at: Col[datetime]
     superseded_at: Col[datetime | None]
 
+    searchable = ("content",)
     unlisted = ("fingerprint", "author_id", "session_id", "superseded_at")
     indexes = (
         index("fingerprint", "scope_id", unique=True, where="superseded_at IS NULL"),

@@ -11,7 +11,7 @@ from domain.db import Record
 from domain.db.types import Sealed
 from domain.operations.inputs import Shape
 
-_BOOKKEEPING = {"organization_id", "updated_at", "deleted_at"}
+_BOOKKEEPING = {"organization_id", "updated_at", "deleted_at", "keywords"}
 
 
 def brief(record: Record, *only: str) -> dict[str, Any]:

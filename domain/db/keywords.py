@@ -1,0 +1,80 @@
+"""The words by which a row is found, and the index that finds them.
+
+A Record names its `searchable` columns, and every write keeps their words in a `keywords` column.
+migrations/keyword_index.py indexes that column.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+from anyascii import anyascii
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+
+from domain.db.cipher import Cipher
+from domain.db.types import Converted, Converter
+
+Terms = Sequence[Sequence[str]]
+"""A row matches if it has a word from each list. A word that ends in `*` is a prefix."""
+
+_WORD = re.compile(r"[a-z0-9]{1,40}")
+_UNSPACED_SCRIPTS = re.compile("[\u2e80-\u9fff]")
+
+
+def words_of(text: str) -> list[str]:
+    """Its distinct words, in lower-case ASCII."""
+    if not text.isascii():
+        text = anyascii(_UNSPACED_SCRIPTS.sub(r" \g<0> ", text))
+    return list(dict.fromkeys(_WORD.findall(text.lower().replace("'", ""))))
+
+
+def keywords_of(values: Iterable[str | list[str] | None]) -> str:
+    texts = (" ".join(each) if isinstance(each, list) else each for each in values if each)
+    return " ".join(words_of(" ".join(texts)))
+
+
+class _TermsType(Converted):
+    impl = sa.Text
+
+    def converters(self, dialect: str, cipher: Cipher) -> tuple[Converter, Converter]:
+        both, either, prefix = (" AND ", " OR ", "*") if dialect == "sqlite" else ("&", "|", ":*")
+
+        def spell(terms: Terms) -> str:
+            return both.join(f"({either.join(each)})" for each in terms).replace("*", prefix)
+
+        return spell, str
+
+
+class _Matches(FunctionElement[Any]):
+    """The source and condition of a lookup, given a table's name, an organization and terms."""
+
+    inherit_cache = True
+
+
+@compiles(_Matches)
+def _matches_on_postgres(element: _Matches, compiler: SQLCompiler, **options: Any) -> str:
+    table, organization, terms = (compiler.process(each, **options) for each in element.clauses)
+    # As a subquery it is parsed once, and the plan does not depend on the words.
+    query = f"(SELECT ('_' || {organization} || '&' || {terms})::tsquery)"
+    return f"{table} WHERE keyword_vector(organization_id, keywords) @@ {query}"
+
+
+@compiles(_Matches, "sqlite")
+def _matches_on_sqlite(element: _Matches, compiler: SQLCompiler, **options: Any) -> str:
+    table, organization, terms = (compiler.process(each, **options) for each in element.clauses)
+    return f"{table}_keywords('_' || {organization} || ' AND ' || {terms})"
+
+
+@cache
+def lookup(table: sa.Table, limit: int) -> sa.Select[Any]:
+    """Selects the id and keywords of rows that match the parameter `terms`, in no order."""
+    matches = _Matches(
+        sa.literal_column(table.name),
+        sa.bindparam("org", type_=sa.Text),
+        sa.bindparam("terms", type_=_TermsType()),
+    )
+    return sa.select(sa.column("id"), sa.column("keywords")).select_from(matches).limit(limit)

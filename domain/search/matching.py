@@ -1,0 +1,78 @@
+"""Turns what someone typed into a condition on a searchable kind of record."""
+
+from collections.abc import Sequence
+from string import ascii_lowercase
+
+import sqlalchemy as sa
+
+from domain.db import Record
+from domain.db.keywords import Terms, lookup, words_of
+from domain.db.sql import among
+from domain.desk import Work
+from domain.operations.listing import Condition
+
+_COMMON = 2_000
+_TYPO_LETTERS = range(4, 21)
+_WORDS_WITH_TYPOS = 4
+
+
+def whole(words: Sequence[str]) -> Terms:
+    return [[word] for word in words]
+
+
+def begun(words: Sequence[str]) -> Terms:
+    """One character alone is a word, as in "Unit 4" or "Block B", and not the start of one."""
+    return [[f"{word}*" if len(word) > 1 else word] for word in words]
+
+
+def misspelled(words: Sequence[str]) -> Terms:
+    """Adds the spellings one slip away, for the longest words. A number is never guessed at."""
+    guessable = [word for word in words if word.isalpha() and len(word) in _TYPO_LETTERS]
+    guessed = sorted(guessable, key=len)[-_WORDS_WITH_TYPOS:]
+    return [
+        [*typed, *_one_slip_from(word)] if word in guessed else typed
+        for word, typed in zip(words, begun(words), strict=True)
+    ]
+
+
+def _one_slip_from(word: str) -> set[str]:
+    spellings = set()
+    for at in range(len(word) + 1):
+        head, tail = word[:at], word[at:]
+        spellings |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        spellings |= {head + new + rest for new in ascii_lowercase for rest in (tail, tail[1:])}
+    return {each for each in spellings if not each.startswith(word)}
+
+
+async def having(work: Work, kind: type[Record], terms: Terms) -> Condition | None:
+    """The condition for rows with these terms, or None if there is no such row."""
+    await work.db.flush()
+    rows = await work.db.rows(lookup(kind.table, _COMMON), terms=terms)
+    if len(rows) < _COMMON:
+        return among(kind.id, [row[0] for row in rows]) if rows else None
+    # So many match that reading rows in order soon fills a page. Only guesses that occur are tried.
+    seen = set(" ".join(row[1] for row in rows).split())
+    return sa.and_(
+        *(
+            sa.or_(*(_has(kind, each) for each in [typed, *sorted(seen.intersection(guesses))]))
+            for typed, *guesses in terms
+        )
+    )
+
+
+def _has(kind: type[Record], term: str) -> Condition:
+    padded = " " + kind.table.c.keywords + " "
+    return padded.like(f"% {term[:-1]}%" if term.endswith("*") else f"% {term} %")
+
+
+async def saying(work: Work, kind: type[Record], text: str, *within: Condition) -> Condition:
+    """For a list's `search` filter. It allows for typos if nothing `within` has the words as typed."""
+    if not (words := words_of(text)):
+        return kind.table.c[kind.searchable[0]].contains(text, autoescape=True)
+    as_typed = await having(work, kind, begun(words))
+    if as_typed is not None and await work.db.value(
+        kind.select(kind.id).where(as_typed, *within).limit(1)
+    ):
+        return as_typed
+    guessed = await having(work, kind, misspelled(words))
+    return sa.false() if guessed is None else guessed
