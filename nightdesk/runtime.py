@@ -72,7 +72,12 @@ async def open_worker(runtime: Runtime) -> AsyncIterator["Worker"]:
     else:
         logger.warning("ANTHROPIC_API_KEY is not set, so events will wait")
     async with Worker(
-        runtime.desk, runtime.messenger, model, settings.max_sessions, settings.sweep_seconds
+        runtime.desk,
+        runtime.messenger,
+        model,
+        settings.max_sessions,
+        settings.sweep_seconds,
+        settings.shutdown_seconds,
     ) as worker:
         yield worker
 

@@ -77,6 +77,9 @@ class Settings(BaseSettings):
     sweep_seconds: float = setting(
         "How often workers look for work that no message announced.", 1, gt=0, le=60
     )
+    shutdown_seconds: float = setting(
+        "How long a stopping worker waits for model calls in flight.", 20, ge=0
+    )
     max_sessions: int = setting("Sessions that one process runs at once.", 10_000, ge=1)
     session_retention_days: float = setting(
         "How long a session is kept after it ends.", 7, gt=0, le=36_500

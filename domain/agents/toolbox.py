@@ -1,5 +1,6 @@
 """The tools that an organization's agents can be given, and how a model is shown them."""
 
+from functools import lru_cache
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
@@ -22,6 +23,7 @@ class _PlainSchema(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
 
+@lru_cache(1000)
 def input_schema(tool: Operation) -> dict[str, Any]:
     """A self-contained JSON Schema in standard keywords."""
     if tool.schema is not None:

@@ -3,6 +3,7 @@
 A statement is cached for as long as it lives, so one that is a module constant is compiled once.
 """
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
@@ -76,7 +77,7 @@ class Compiler:
                 if not bind.required
             },
             storers=self._converters_of([bind.type for bind in binds], 0),
-            columns=list(columns.keys()),
+            columns=[sys.intern(str(name)) for name in columns.keys()],  # noqa: SIM118
             loaders=self._converters_of([each.type for each in columns], 1),
         )
 

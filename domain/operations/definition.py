@@ -65,12 +65,20 @@ class Operation:
     """When a session that a guest started may run it unasked. Never, if None."""
     summary: str | None = None
     """A sentence for the approver. `{device}` names the record that `device_id` refers to."""
+    schedules: bool = False
+    """A query that nevertheless leaves something behind."""
+    keeps_secrets: bool = False
+    """It stores its text encrypted, so a model may put a door code or password in it."""
     shares_commits: bool = False
     """Concurrent calls run one after another in a single transaction."""
     prepare: Callable[[Work, list[Any]], Awaitable[None]] | None = None
     """Reads ahead for a group of calls that share a commit."""
     schema: dict[str, Any] | None = None
     """A JSON Schema to show the model, if it does not come from `input`."""
+
+    @property
+    def has_effect(self) -> bool:
+        return self.kind is ToolKind.MUTATION or self.schedules
 
     @cached_property
     def references(self) -> dict[str, type[Record]]:

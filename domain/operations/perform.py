@@ -81,11 +81,20 @@ def place_of(records: Iterable[tuple[str, Record]]) -> Place:
     )
 
 
+async def is_within_confinement(work: Work, call: Call, records: list[tuple[str, Record]]) -> bool:
+    guest, rule = work.guest, call.operation.guest
+    if guest is None:
+        return True
+    if rule is None or not all(record.open_to(guest) for _, record in records):
+        return False
+    return await rule(work, call.input)
+
+
 async def _confine(work: Work, call: Call, records: list[tuple[str, Record]]) -> None:
+    if await is_within_confinement(work, call, records):
+        return
     guest, operation = work.guest, call.operation
     closed = [(name, record) for name, record in records if guest and not record.open_to(guest)]
-    if not closed and operation.guest and await operation.guest(work, call.input):
-        return
     if operation.kind is ToolKind.MUTATION:
         raise Held(HELD_FOR_GUEST)
     if closed:

@@ -29,7 +29,7 @@ def shown_columns(kind: type[Record]) -> dict[str, str]:
     """The columns that may be shown, each with its outside name."""
     hidden = _BOOKKEEPING.union(kind.unlisted)
     return {
-        each.name: to_camel(each.name)
+        str(each.name): to_camel(str(each.name))
         for each in kind.table.columns
         if each.name not in hidden and not isinstance(each.type, Sealed)
     }

@@ -119,6 +119,13 @@ class Session(Record, table="sessions", prefix="ses", viewed_with="view_agents")
     )
 
     @property
+    def proposal_lane_id(self) -> str:
+        """Whose earlier proposals it is shown. A guest's are never mixed with anyone else's."""
+        if self.guest is None or self.sandbox:
+            return self.lane_id
+        return f"{self.agent_id}/{self.guest.reservation_id or self.chain_id}"
+
+    @property
     def origin(self) -> Origin:
         return Origin(
             self.id,

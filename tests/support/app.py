@@ -36,6 +36,7 @@ def settings_for(database_url, model_url, **changes):
         "anthropic_api_key": "scripted",
         "anthropic_base_url": model_url,
         "retry_seconds": 0,
+        "shutdown_seconds": 0,
         "sweep_seconds": 0.05,
     }
     return Settings.load(**defaults | changes)

@@ -1,0 +1,142 @@
+"""A person approves or rejects a proposal. One decision wins."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from domain import feed
+from domain.access.records import Member
+from domain.actions.calls import attempt, rejected_in, secrets_in
+from domain.actions.outcomes import announce, outcome_columns, send_outside
+from domain.actions.records import Action, ApprovalStatus
+from domain.agents.records import Agent
+from domain.agents.toolbox import toolbox
+from domain.agents.versions import configuration_of
+from domain.desk import Work
+from domain.errors import Conflict, DomainError, Forbidden, InvalidInput, LimitExceeded, NotFound
+from domain.operations.definition import Operation, Outside, mutation
+from domain.operations.inputs import Id, Input, JsonValue, Refers, Text, about
+from domain.operations.perform import Call, authorize, perform, preload
+from domain.operations.preview import rehearse
+from domain.sessions.records import Session
+
+
+class RejectActionInput(Input):
+    action_id: Annotated[Id, Refers(Action)] = about("A pending action.")
+    reason: Text | None = about("Why. The agent sees it in its next sessions.", None)
+
+
+class ApproveActionInput(Input):
+    action_id: Annotated[Id, Refers(Action)] = about("A pending action.")
+    edited_arguments: JsonValue = about(
+        "An object that is merged over the model's arguments.", None
+    )
+    reason: Text | None = about("Why. The agent sees it in its next sessions.", None)
+
+
+async def _read_ahead(work: Work, inputs: list[ApproveActionInput]) -> None:
+    actions = await work.db.get_all(Action, [each.action_id for each in inputs])
+    await work.db.preload(Session, (action.session_id for action in actions))
+    tools, calls = await toolbox(work), []
+    for action in actions:
+        if action.approval_status is ApprovalStatus.PENDING and (
+            tool := tools.get(action.tool_name)
+        ):
+            calls.append(Call(tool, tool.input.parse(action.arguments)))
+    await preload(work, calls)
+
+
+@mutation("approve_actions", locks="action_id", shares_commits=True, prepare=_read_ahead)
+async def approve_action(work: Work, input: ApproveActionInput) -> Action:
+    """Runs a pending call, as the agent. A call that fails stays APPROVED, with `error` set.
+
+    CONFLICT if the action is no longer pending, or its tool has been disabled.
+    """
+    action = await _undecided(work, input.action_id)
+    agent = await work.db.get(Agent, action.agent_id)
+    configuration = await configuration_of(work, agent.version_id)
+    tool = configuration.tools.get(action.tool_name)
+    if tool is None or agent.deleted_at:
+        raise Conflict(f"{action.tool_name} has been disabled for {agent.name}.", "actionId")
+    session = await work.db.get(Session, action.session_id)
+    as_agent = work.acting_as(configuration.actor(agent), session.origin)
+    as_agent.secrets |= action.secrets or {}
+    if input.edited_arguments in (None, {}):
+        call, edits = Call(tool, tool.input.parse(action.arguments)), {}
+    else:
+        # The approver now chooses the arguments, so must not gain the agent's other permissions.
+        as_agent.actor = replace(
+            as_agent.actor, permissions=as_agent.actor.permissions & work.actor.permissions
+        )
+        call, edits = await _edited(as_agent, tool, action, input.edited_arguments)
+    outcome = await attempt(as_agent, perform(as_agent, call, approved=True))
+    columns = (
+        edits
+        | outcome_columns(work, outcome)
+        | {"secrets": as_agent.secrets or None, "blocks": None}
+    )
+    action = _decide(work, action, ApprovalStatus.APPROVED, input.reason, columns)
+    if isinstance(outcome, Outside):
+        return Outside(lambda _: send_outside(work.desk, action, outcome), action)  # type: ignore[return-value]
+    announce(work, feed.Kind.ACTION_EXECUTED, action)
+    return action
+
+
+@mutation("approve_actions", locks="action_id", shares_commits=True)
+async def reject_action(work: Work, input: RejectActionInput) -> Action:
+    """Discards a pending call. CONFLICT if the action is no longer pending."""
+    action = await _undecided(work, input.action_id)
+    session = await work.db.get(Session, action.session_id)
+    columns = {"blocks": rejected_in(session.chain_id, action.blocks or ""), "expires_at": None}
+    return _decide(work, action, ApprovalStatus.REJECTED, input.reason, columns)
+
+
+async def _undecided(work: Work, action_id: str) -> Action:
+    if work.actor.agent_id:
+        raise Forbidden("Agents never decide.")
+    action = await work.db.get(Action, action_id)
+    if tool := (await toolbox(work)).get(action.tool_name):
+        authorize(work, tool)
+    if action.approval_status is not ApprovalStatus.PENDING:
+        decider = await work.db.find(Member, action.decided_by_id)
+        by = f" by {decider.name}" if decider else ""
+        raise Conflict(
+            f"The action is no longer pending: it is {action.approval_status}{by}.", "actionId"
+        )
+    if action.expires_at and action.expires_at <= work.now:
+        raise Conflict("The action is no longer pending: its deadline has passed.", "actionId")
+    return action
+
+
+async def _edited(
+    work: Work, tool: Operation, action: Action, edits: Any
+) -> tuple[Call, dict[str, Any]]:
+    """Bad edits are the approver's to fix, so they raise and leave the action pending."""
+    if not isinstance(edits, dict):
+        raise InvalidInput("editedArguments must be an object.", "editedArguments")
+    arguments = action.arguments | edits
+    work.secrets |= secrets_in(tool, arguments)
+    try:
+        call = Call(tool, tool.input.parse(arguments))
+    except LimitExceeded as error:
+        raise InvalidInput(error.message, error.field) from None
+    rehearsed = await attempt(work, rehearse(work, call))
+    if isinstance(rehearsed, InvalidInput | Forbidden):
+        raise rehearsed
+    if isinstance(rehearsed, NotFound) and rehearsed.field in edits:
+        raise InvalidInput(rehearsed.message, rehearsed.field)
+    preview = None if isinstance(rehearsed, DomainError) else rehearsed[0]
+    return call, {"edited_arguments": arguments, "preview": preview}
+
+
+def _decide(
+    work: Work, action: Action, status: ApprovalStatus, reason: str | None, columns: dict[str, Any]
+) -> Action:
+    announce(work, feed.Kind.ACTION_DECIDED, action)
+    return work.db.update(
+        action,
+        approval_status=status,
+        decided_by_id=work.actor.member_id,
+        decided_at=work.now,
+        decision_reason=reason or None,
+        **columns,
+    )

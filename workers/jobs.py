@@ -1,0 +1,19 @@
+"""Work that every worker does on a schedule. A job must be safe to run in several at once."""
+
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from typing import NamedTuple
+
+from domain.desk import Desk
+from domain.sessions.sweeping import expire_actions
+
+
+class Job(NamedTuple):
+    run: Callable[[Desk], Awaitable[object]]
+    every: timedelta = timedelta()
+    """By the desk's clock. By default it runs at every sweep."""
+
+
+JOBS = [
+    Job(expire_actions),
+]

@@ -1,0 +1,116 @@
+"""Reads a Messages API reply, and says whether it can be acted on."""
+
+import json
+from typing import Annotated, Any
+
+import msgspec
+
+from domain.sessions.records import Tokens
+from domain.sessions.steps import Reply, ToolCall
+
+_FINAL = ("end_turn", "stop_sequence")
+_PROBLEMS = {
+    "max_tokens": "The model's reply was cut short, so none of its calls ran.",
+    "refusal": "The model refused to answer.",
+    "model_context_window_exceeded": "The conversation no longer fits the model's context.",
+}
+
+_TokenCount = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+
+
+class _Usage(msgspec.Struct):
+    input_tokens: _TokenCount
+    output_tokens: _TokenCount
+    cache_read_input_tokens: _TokenCount | None = None
+    cache_creation_input_tokens: _TokenCount | None = None
+
+
+class _Message(msgspec.Struct):
+    usage: _Usage
+    content: msgspec.Raw = msgspec.Raw(b"null")
+    stop_reason: str | None = None
+
+
+class _Block(msgspec.Struct):
+    type: str
+    text: Any = ""
+    id: str = ""
+    name: Any = ""
+    input: Any = None
+
+
+class Malformed(Exception):
+    """The body is not a message at all, so not even its cost is known."""
+
+
+_decode_message = msgspec.json.Decoder(_Message).decode
+
+
+def read_reply(body: bytes) -> Reply:
+    try:
+        message = _decode_message(body)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        message = _leniently(body)
+    usage, stop_reason = (
+        message.usage,
+        message.stop_reason and ascii(message.stop_reason)[1:-1][:100],
+    )
+    tokens = Tokens(
+        usage.input_tokens,
+        usage.cache_read_input_tokens or 0,
+        usage.cache_creation_input_tokens or 0,
+        usage.output_tokens,
+    )
+    content = bytes(message.content).decode(errors="replace")
+    try:
+        parsed = json.loads(content)
+        blocks = msgspec.convert(parsed, list[_Block])
+    except (ValueError, RecursionError, msgspec.ValidationError):
+        return Reply(
+            "[]", None, [], stop_reason, tokens, problem="The model's reply was malformed."
+        )
+    texts = [str(block.text).strip() for block in blocks if block.type == "text"]
+    if not all(texts):  # The API refuses a blank text block, even one that it sent.
+        content = json.dumps(
+            [each for each in parsed if each["type"] != "text" or str(each.get("text", "")).strip()]
+        )
+    text = "\n\n".join(filter(None, texts)).encode(errors="replace").decode() or None
+    calls = [
+        ToolCall(each.id, str(each.name), each.input) for each in blocks if each.type == "tool_use"
+    ]
+    if problem := _problem(stop_reason, calls, content):
+        return Reply(content, text, [], stop_reason, tokens, problem=problem)
+    return Reply(
+        content,
+        text,
+        calls if stop_reason == "tool_use" else [],
+        stop_reason,
+        tokens,
+        stop_reason in _FINAL,
+    )
+
+
+def _leniently(body: bytes) -> _Message:
+    """A NaN or half a surrogate pair in one call must not cost the reply's other calls, or its bill."""
+    try:
+        fields = json.loads(body)
+        fields["content"] = msgspec.Raw(json.dumps(fields.get("content")))
+        return msgspec.convert(fields, _Message)
+    except (ValueError, TypeError, AttributeError, RecursionError, msgspec.ValidationError):
+        raise Malformed from None
+
+
+def _problem(stop_reason: str | None, calls: list[ToolCall], content: str) -> str | None:
+    ids = {call.id for call in calls if call.id.isascii()} - {""}
+    match stop_reason:
+        case "tool_use" if calls and len(ids) == len(calls):
+            return None
+        case "pause_turn" if not calls and content != "[]":
+            return None
+        case "tool_use" | "pause_turn":
+            return "The model's reply was malformed."
+        case _ if stop_reason in _FINAL:
+            return None
+    return _PROBLEMS.get(
+        stop_reason or "", f"The model stopped for an unknown reason ({stop_reason})."
+    )

@@ -1,0 +1,99 @@
+"""Takes one session from its first model call to its end."""
+
+import asyncio
+import logging
+from dataclasses import replace
+
+from domain.actions.calls import answer
+from domain.actions.outcomes import send_outside
+from domain.actions.records import ExecutionStatus
+from domain.desk import Desk
+from domain.errors import Unavailable
+from domain.sessions.engine import SHUTDOWN, advance
+from domain.sessions.records import Exchange, SessionFailure, ToolResult
+from domain.sessions.steps import Errand, Failure, Progress, Replied, Reply, Resume, Run, Step, Stop
+from workers.model import Model
+
+logger = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_DATABASE_TRIES = 0.5
+_FIRST_HOLD_WAIT, _LONGEST_HOLD_WAIT = 0.02, 2.0
+_BROKEN = Failure(SessionFailure.ERROR, "The session broke off for a reason that has been logged.")
+
+
+class SessionLoop:
+    def __init__(self, desk: Desk, model: Model, run: Run, stopping: asyncio.Event) -> None:
+        self.run = run
+        self._desk = desk
+        self._model = model
+        self._stopping = stopping
+        self._patience: asyncio.Timeout | None = None
+        self._gave_up = False
+
+    async def finish(self) -> None:
+        try:
+            await self._converse()
+        except Exception:
+            logger.exception("Session %s broke off", self.run.session.id)
+            await self._advance(Stop(self.run, _BROKEN))
+
+    def stop_waiting(self) -> None:
+        """Abandons the model call in flight, if any, and hands the session back."""
+        self._gave_up = True
+        if self._patience:
+            self._patience.reschedule(0)
+
+    async def _converse(self) -> None:
+        while isinstance(reply := await self._ask(), Reply):
+            progress = await self._advance(Replied(self.run, reply, self._stopping.is_set()))
+            if progress and progress.errands:
+                await self._run_errands(progress.errands)
+                progress = await self._advance(
+                    Resume(self.run, self._stopping.is_set(), has_new_results=True)
+                )
+            wait = _FIRST_HOLD_WAIT
+            while progress and not self.run.session.hold:  # Only other calls' holds are in the way.
+                await asyncio.sleep(wait)
+                wait = min(2 * wait, _LONGEST_HOLD_WAIT)
+                progress = await self._advance(Resume(self.run, self._stopping.is_set()))
+            if progress is None:
+                return
+        await self._advance(Stop(self.run, reply))
+
+    async def _ask(self) -> Reply | Failure:
+        if self._gave_up:
+            return SHUTDOWN
+        try:
+            async with asyncio.timeout(None) as self._patience:
+                return await self._model.ask(self.run)
+        except TimeoutError:
+            return SHUTDOWN
+        finally:
+            self._patience = None
+
+    async def _run_errands(self, errands: list[Errand]) -> None:
+        *earlier, last = self.run.exchanges
+        results, unknown = list(last.results), set(self.run.unknown_calls)
+        for errand in errands:
+            action = await send_outside(self._desk, errand.action, errand.call)
+            results[errand.position] = ToolResult(results[errand.position].call_id, *answer(action))
+            if action.execution_status is ExecutionStatus.UNKNOWN:
+                unknown.add(errand.fingerprint)
+        exchanges = [*earlier, Exchange(last.reply, results)]
+        self.run = replace(self.run, exchanges=exchanges, unknown_calls=frozenset(unknown))
+
+    async def _advance(self, step: Step) -> Progress | None:
+        """Waits out a database that is away, because a reply's tokens have been spent."""
+        session = self.run.session
+        while True:
+            try:
+                progress: Progress | None = await advance(
+                    self._desk, session.organization_id, session.agent_id, step
+                )
+            except Unavailable:
+                if self._gave_up:
+                    return None
+                await asyncio.sleep(_SECONDS_BETWEEN_DATABASE_TRIES)
+            else:
+                self.run = progress.run if progress else self.run
+                return progress
