@@ -53,6 +53,11 @@ def note(
     work.announce(feed.Kind.CONFIGURATION_CHANGED, subject_id=entry.id)
 
 
+def note_changes(work: Work, change: str, subject: Record, changes: Mapping[str, Any]) -> None:
+    """Records new values for a record's own columns."""
+    note(work, change, subject, {name: getattr(subject, name) for name in changes}, changes)
+
+
 class AuditEntryFilter(Input):
     changes: list[Name] | None = about("Kinds of change, such as agent.tools_changed.", None)
     subject_ids: Ids | None = about("The agents, keys, roles or members that were changed.", None)

@@ -13,7 +13,7 @@ _VECTOR = """
     CREATE FUNCTION keyword_vector(organization text, keywords text) RETURNS tsvector
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 AS $$
     BEGIN
-        RETURN array_to_tsvector(string_to_array(rtrim('_' || organization || ' ' || keywords), ' '));
+        RETURN array_to_tsvector(string_to_array(keywords, ' ') || ('_' || organization));
     END $$
 """
 
@@ -24,7 +24,8 @@ def _on_postgres(tables: Iterable[str]) -> Iterator[str]:
         # Every lookup reads the whole list of pending entries, so it is kept short.
         yield f"""
             CREATE INDEX {table}_by_keywords ON {table}
-            USING gin (keyword_vector(organization_id, keywords)) WITH (gin_pending_list_limit = 128)
+            USING gin (keyword_vector(organization_id, keywords))
+            WITH (gin_pending_list_limit = 128)
         """
 
 
@@ -38,7 +39,8 @@ def _on_sqlite(tables: Iterable[str]) -> Iterator[str]:
         remove = f"DELETE FROM {index} WHERE {index} MATCH '_' || OLD.id;"
         yield f"""
             CREATE VIRTUAL TABLE {index} USING fts5(
-                id UNINDEXED, keywords, owners, tokenize="ascii tokenchars '_'", detail=none, columnsize=0
+                id UNINDEXED, keywords, owners,
+                tokenize="ascii tokenchars '_'", detail=none, columnsize=0
             )
         """
         yield f"CREATE TRIGGER {index}_add AFTER INSERT ON {table} BEGIN {add} END"

@@ -46,6 +46,9 @@ def build_parser() -> argparse.ArgumentParser:
     link = command("sign-in-link", "Print a one-time link for a member who is locked out.")
     link.add_argument("--email", required=True, help="the member's email address")
 
+    export = command("export", "Print events, sessions, actions and memories as JSON Lines.")
+    export.add_argument("--organization", help="its id or name, if there are several")
+
     command("migrate", "Bring the database up to the current schema.")
     command("schema", "Print the GraphQL schema.")
     return parser

@@ -83,6 +83,7 @@ class Listing(Generic[R]):
         description: str,
         *,
         columns: Sequence[str] = (),
+        legend: Callable[[Work], Awaitable[dict[str, Any]]] | None = None,
         item: Callable[[Work, R], Awaitable[dict[str, Any]]] | None = None,
         for_guest: Callable[[Confinement], Condition] | None = None,
     ) -> None:
@@ -97,7 +98,7 @@ class Listing(Generic[R]):
             result: dict[str, Any] = {"items": items}
             if page.has_next_page:
                 result["more"] = f'Cut short. For the rest, pass "after": "{page.nodes[-1].id}".'
-            return result
+            return result | await legend(work) if legend else result
 
         arguments = pydantic.create_model(
             f"{name}Input",

@@ -37,6 +37,7 @@ class Department(Record, table="departments", prefix="dept", viewed_with="view_t
     created_at: Col[datetime]
     deleted_at: Col[datetime | None]
 
+    searchable = ("name",)
     indexes = (_sparse("external_id", unique=True),)
 
     def open_to(self, guest: Confinement) -> bool:
@@ -50,6 +51,7 @@ class PropertyGroup(Record, table="property_groups", prefix="group", viewed_with
     created_at: Col[datetime]
     deleted_at: Col[datetime | None]
 
+    searchable = ("name", "description")
     indexes = (_sparse("external_id", unique=True),)
 
 
@@ -127,6 +129,7 @@ class Property(Record, table="properties", prefix="prop", viewed_with="view_prop
     external_id: Col[str | None]
     created_at: Col[datetime]
 
+    searchable = ("name", "address", "city", "postal_code", "tags")
     indexes = (_sparse("external_id", unique=True),)
 
     def place(self) -> Place:
@@ -174,6 +177,7 @@ class Reservation(Record, table="reservations", prefix="res", viewed_with="view_
     external_id: Col[str | None]
     created_at: Col[datetime]
 
+    searchable = ("guest_name", "guest_email", "guest_phone", "confirmation_code")
     indexes = (
         index("property_id", "check_out_at"),
         index("check_in_at"),
@@ -242,6 +246,7 @@ class Task(Record, table="tasks", prefix="task", viewed_with="view_tasks"):
     deleted_at: Col[datetime | None]
 
     unlisted = ("alarm_at", "announced_due_at", "guest", "completed_at")
+    searchable = ("name",)
     indexes = (
         index("property_id", "id"),
         unscoped_index("alarm_at", where="alarm_at IS NOT NULL"),
@@ -296,6 +301,7 @@ class Device(Record, table="devices", prefix="dev", viewed_with="view_devices"):
     created_at: Col[datetime]
     deleted_at: Col[datetime | None]
 
+    searchable = ("name",)
     indexes = (index("property_id"), _sparse("external_id", unique=True))
 
     def open_to(self, guest: Confinement) -> bool:
@@ -322,6 +328,7 @@ class AccessCode(Record, table="access_codes", prefix="code", viewed_with="view_
     created_at: Col[datetime]
     deleted_at: Col[datetime | None]
 
+    searchable = ("name",)
     indexes = (
         index("device_id"),
         index("property_id"),

@@ -66,7 +66,7 @@ def _has(kind: type[Record], term: str) -> Condition:
 
 
 async def saying(work: Work, kind: type[Record], text: str, *within: Condition) -> Condition:
-    """For a list's `search` filter. It allows for typos if nothing `within` has the words as typed."""
+    """For a list's `search` filter. Typos count if nothing `within` matches as typed."""
     if not (words := words_of(text)):
         return kind.table.c[kind.searchable[0]].contains(text, autoescape=True)
     as_typed = await having(work, kind, begun(words))
