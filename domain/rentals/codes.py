@@ -128,7 +128,7 @@ async def create_code(work: Work, input: CreateCodeInput) -> CodeOutcome:
     no time window and no reservation it works until it is deleted."""
     await work.db.get(Device, input.device_id, lock=True)
     device = await device_of_type(work, input.device_id, DeviceType.LOCK)
-    values = input.given() | {"property_id": device.property_id}
+    values: Values = input.given() | {"property_id": device.property_id}
     if stay := await _stay_for(work, input.reservation_id, device):
         values = {"starts_at": stay.check_in_at, "ends_at": stay.check_out_at} | values
     _check_window(work, values.get("starts_at"), values.get("ends_at"))
@@ -210,8 +210,6 @@ def _check_window(work: Work, start: datetime | None, end: datetime | None) -> N
 
 
 async def _pins_in_use(work: Work, locked_device: Device, but_not: str = "") -> set[str]:
-    if work.guest and work.db.is_rehearsal:
-        return set()  # A proposal's refusal would tell the guest that a guessed PIN is real.
     live = AccessCode.select().where(
         AccessCode.device_id == locked_device.id,
         AccessCode.id != but_not,

@@ -36,13 +36,13 @@ class SimulateDeviceInput(Update):
 async def simulate_device(work: Work, input: SimulateDeviceInput) -> Device:
     """Makes a simulated device jam, go offline, drift, be opened or raise an alert. It emits the
     events that a real one would."""
-    before = await in_local_unit(work, await work.db.get(Device, input.device_id))
+    stored = await work.db.get(Device, input.device_id)
+    before = await in_local_unit(work, stored)
     values = input.given("device_id")
     _check(before, input)
     if "temperature" in values:
-        stored = await work.db.get(Device, input.device_id)
         values = restated(stored, await unit_of(work)) | values
-    device = work.db.update(before, **values)
+    device = work.db.update(stored, **values)
     changes = storing.differences(before, values)
     if changes.get("status") is DeviceStatus.OFFLINE:
         await announce(work, "device.offline", device)

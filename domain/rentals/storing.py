@@ -1,11 +1,9 @@
 """Adding, changing and removing a record that can carry another system's id."""
 
 from collections.abc import Awaitable, Callable
-from functools import cache
 from typing import Any, TypeVar
 
 import pydantic
-import sqlalchemy as sa
 
 from domain.db import Record
 from domain.desk import Work
@@ -38,8 +36,13 @@ def differences(record: Record, values: Values) -> Values:
     return {name: value for name, value in values.items() if getattr(record, name) != value}
 
 
+async def holder_of(work: Work, kind: type[Record], external_id: str) -> str | None:
+    holders = kind.select(kind.id).where(kind.table.c.external_id == external_id)
+    return next(iter(await work.db.values(holders)), None)
+
+
 async def require_free(work: Work, kind: type[Record], external_id: str | None) -> None:
-    if external_id and await work.db.value(_holder(kind), external_id=external_id):
+    if external_id and await holder_of(work, kind, external_id):
         raise Conflict(f"externalId: another {kind.noun} has this one.", "externalId")
 
 
@@ -54,12 +57,12 @@ def define_upsert(
     """Adds `upsert<Kind>`. It is never a tool, so that leave to create is no leave to overwrite."""
 
     async def run(work: Work, input: Any) -> Any:
-        record_id = await work.db.value(_holder(kind), external_id=input.external_id)
+        record_id = await holder_of(work, kind, input.external_id)
         if record_id is None:
             try:
                 return await create(work, input)
             except Conflict:  # Perhaps a twin of this call committed since the lookup.
-                record_id = await work.db.value(_holder(kind), external_id=input.external_id)
+                record_id = await holder_of(work, kind, input.external_id)
                 if record_id is None:
                     raise
         record = await work.db.get(kind, record_id, lock=True)
@@ -77,8 +80,3 @@ def define_upsert(
     register(
         Operation(f"upsert{name}", ToolKind.MUTATION, permission, description, arguments, kind, run)
     )
-
-
-@cache
-def _holder(kind: type[Record]) -> sa.Select[Any]:
-    return kind.select(kind.id).where(kind.table.c.external_id == sa.bindparam("external_id"))

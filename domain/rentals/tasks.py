@@ -24,7 +24,7 @@ from domain.operations.inputs import (
     kept,
 )
 from domain.operations.listing import Conditions, listing, matching
-from domain.operations.results import brief, plain
+from domain.operations.results import brief
 from domain.rentals import storing
 from domain.rentals.fields import (
     EXTERNAL_ID,
@@ -86,12 +86,21 @@ def tasks(work: Work, filter: TaskFilter) -> Conditions:
         yield Task.name.icontains(filter.search, autoescape=True)
 
 
+async def _outlined(work: Work, task: Task) -> dict[str, Any]:
+    return brief(task, *_OUTLINE) | _provenance(task)
+
+
+def _provenance(task: Task) -> dict[str, Any]:
+    """Warns a model that the wording may be a stranger's."""
+    return {"source": "A_GUEST"} if task.guest else {}
+
+
 tasks.as_tool(
     "listTasks",
     "view_tasks",
     "Lists tasks, newest first, with status, priority, assignee and due date. Check it for the "
     "property before you create a task, so that the same work is not asked for twice.",
-    columns=_OUTLINE,
+    item=_outlined,
     for_guest=lambda guest: of_their_stay(Task.reservation_id, guest),
 )
 
@@ -104,7 +113,8 @@ class GetTaskInput(Input):
 async def get_task(work: Work, input: GetTaskInput) -> dict[str, Any]:
     """Gives one task in full, with its description and when it was completed."""
     task = await work.db.get(Task, input.task_id)
-    return brief(task) | ({"completedAt": plain(task.completed_at)} if task.completed_at else {})
+    completion = {"completedAt": task.completed_at} if task.completed_at else {}
+    return brief(task) | completion | _provenance(task)
 
 
 class _Details(Shape):
