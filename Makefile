@@ -9,7 +9,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 demo: .venv/.installed
 	$(BIN)/nightdesk demo $(ARGS)
 
+# Without Seam's fake or Home Assistant their tests are skipped, except under CI.
 test: .venv/.installed-test
+	tests/support/install_connectors.sh || [ -z "$$CI" ]
 	$(BIN)/pytest -n 2 -rfEs $(ARGS)
 
 lint: .venv/.installed-lint .venv/.installed-test

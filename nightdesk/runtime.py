@@ -17,6 +17,7 @@ from domain.db.database import sqlite_path
 from domain.desk import Desk
 from nightdesk.errors import CannotStart
 from nightdesk.settings import PREFIX, Settings
+from workers.connectors.guard import Guard
 from workers.signals import Messenger
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ async def open_runtime(settings: Settings, clock: Clock | None = None) -> AsyncI
     database = Database(settings.database_url, settings.cipher(), settings.database_connections)
     async with Messenger(settings.redis_url) as messenger:
         desk = Desk(database, clock or Clock(), settings.policy(), messenger)
+        desk.provide(Guard, Guard(settings.allowed_addresses))
         try:
             await _require_right_key(database)
             yield Runtime(settings, desk, messenger)

@@ -15,7 +15,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from domain.db.cipher import Cipher
 from domain.db.database import POSTGRES_SCHEMES, SQLITE_SCHEME, sqlite_path
 from domain.desk import Policy
+from domain.errors import InvalidInput
 from nightdesk.errors import CannotStart
+from workers.connectors.addresses import AddressPolicy
 
 PREFIX = "NIGHTDESK_"
 
@@ -36,6 +38,14 @@ def _database_url(url: str) -> str:
 
 def _listed(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _addresses(entries: list[str]) -> list[str]:
+    try:
+        AddressPolicy(entries)
+    except InvalidInput as error:
+        raise ValueError(error.message) from None
+    return entries
 
 
 Key = Annotated[SecretStr, Field(min_length=32)]
@@ -92,6 +102,10 @@ class Settings(BaseSettings):
     )
     allowed_origins: Words = setting(
         "Other origins whose pages may call the API, separated by commas.", []
+    )
+    allowed_addresses: Annotated[Words, AfterValidator(_addresses)] = setting(
+        "Private hosts, addresses and networks that connectors may reach, separated by commas.",
+        [],
     )
     graphiql: bool = setting(
         "Serves GraphiQL at /graphql. It loads its code from an outside host.", False
