@@ -5,6 +5,8 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from domain.desk import Desk
+from domain.rentals.overdue import announce_overdue_tasks
+from domain.retention import remove_expired
 from domain.sessions.sweeping import expire_actions
 
 
@@ -15,5 +17,7 @@ class Job(NamedTuple):
 
 
 JOBS = [
+    Job(remove_expired, timedelta(minutes=10)),
     Job(expire_actions),
+    Job(announce_overdue_tasks),
 ]
