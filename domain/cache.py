@@ -1,9 +1,17 @@
-"""A small cache for values that never change."""
+"""Caches for values that never change."""
 
-from typing import Generic, TypeVar
+import functools
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, cast
 
 K = TypeVar("K")
 V = TypeVar("V")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def memoized(function: F) -> F:
+    """`functools.cache`, but keeping the function's signature for the type checker."""
+    return cast(F, functools.cache(function))
 
 
 class Recent(Generic[K, V]):

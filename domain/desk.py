@@ -132,7 +132,7 @@ class Desk:
     async def persist(
         self, actor: Actor, job: Callable[[Work], Awaitable[T]], patience: timedelta
     ) -> T:
-        """Like `transact`, but waits out a database that is away. The job must be safe to repeat."""
+        """Like `transact`, but waits out a database that is away. The job must be repeatable."""
         for _ in range(int(patience.total_seconds())):
             with suppress(Unavailable):
                 return await self.transact(actor, job)

@@ -109,7 +109,7 @@ async def require_readable(db: Transaction, cursor: Cursor) -> None:
 
 
 async def read(db: Transaction, after: Cursor) -> list[tuple[Cursor, Entry]]:
-    """The next entries, each with the cursor after it. An empty list means that the reader has caught up."""
+    """The next entries, each with the cursor after it. None are left once the reader is current."""
     commits = await db.rows(_COMMITS_FROM, start=after.position)
     if commits and commits[0][0] != after.position:
         raise CursorExpired("The cursor is more than 7 days old. Subscribe again without it.")

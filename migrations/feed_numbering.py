@@ -14,7 +14,8 @@ _POSTGRES = (
         UPDATE feed_heads SET position = position + 1
         WHERE organization_id = NEW.organization_id AND id = NEW.organization_id
         RETURNING position INTO STRICT taken;
-        UPDATE feed SET position = taken WHERE organization_id = NEW.organization_id AND id = NEW.id;
+        UPDATE feed SET position = taken
+        WHERE organization_id = NEW.organization_id AND id = NEW.id;
         RETURN NULL;
     END $$
     """,

@@ -1,4 +1,4 @@
-"""The `nightdesk` command. Each subcommand is a module in `nightdesk.commands`, loaded only when run."""
+"""The `nightdesk` command. A subcommand is a module in `nightdesk.commands`, loaded when run."""
 
 import argparse
 import importlib

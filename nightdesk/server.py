@@ -22,7 +22,7 @@ from resolvers.feed import FeedHub
 
 _BACKLOG = 4096
 _SECONDS_TO_FINISH_REQUESTS = 3
-_PING = sa.select(sa.literal_column("1"))
+_PING = sa.select(sa.true())
 
 
 def create_app(runtime: Runtime) -> Starlette:

@@ -63,7 +63,8 @@ class Settings(BaseSettings):
 
     database_url: Annotated[str, AfterValidator(_database_url)] = Field(
         default_factory=lambda: f"{SQLITE_SCHEME}{data_folder() / 'nightdesk.db'}",
-        description="`sqlite:///PATH` or `postgresql://...`. The default is a file in the user's data folder.",
+        description="`sqlite:///PATH` or `postgresql://...`. "
+        "By default, in the user's data folder.",
     )
     database_connections: int = setting("PostgreSQL connections for each process.", 10, ge=2)
     redis_url: str | None = setting(
@@ -71,7 +72,7 @@ class Settings(BaseSettings):
         pattern=r"^(rediss?|unix)://",
     )
     encryption_key: Key | None = setting(
-        "32 characters or more. Required with PostgreSQL. With SQLite one is made beside the database."
+        "32 characters or more. Required with PostgreSQL. With SQLite one is made at first start."
     )
     former_encryption_keys: Annotated[list[Key], NoDecode, BeforeValidator(_listed)] = setting(
         "Keys that still open stored data during a rotation, separated by commas.", []

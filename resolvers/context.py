@@ -2,11 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from strawberry.dataloader import DataLoader
 
+from domain.cache import memoized
 from domain.db import Record
 from domain.desk import Desk, Work
 
@@ -68,7 +68,7 @@ class Context:
         return await self.load(_by_ids(kind), tuple(ids))
 
 
-@cache
+@memoized
 def _by_id(kind: type[R]) -> Batch[str, R | None]:
     async def batch(work: Work, ids: list[str]) -> list[R | None]:
         await work.db.preload(kind, ids)
@@ -77,7 +77,7 @@ def _by_id(kind: type[R]) -> Batch[str, R | None]:
     return batch
 
 
-@cache
+@memoized
 def _by_ids(kind: type[R]) -> Batch[tuple[str, ...], list[R]]:
     async def batch(work: Work, lists: list[tuple[str, ...]]) -> list[list[R]]:
         await work.db.preload(kind, (each for ids in lists for each in ids))

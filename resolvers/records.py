@@ -1,11 +1,11 @@
 """Resolves ids to records, under the reader's permissions."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from functools import cache
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from domain.cache import memoized
 from domain.db import Record
 from domain.db.sql import among
 from domain.desk import Work
@@ -58,7 +58,7 @@ def children(kind: type[R], column: sa.Column[Any]) -> Resolver:
     return resolve
 
 
-@cache
+@memoized
 def children_by(kind: type[R], column: str) -> Batch[str, list[R]]:
     query = kind.select().where(among(kind.table.c[column], "parents"))
 

@@ -21,7 +21,7 @@ _ACTIONS_PER_READ = 250
 
 
 class ActionUpdateKind(StrEnum):
-    """RESET tells a client to empty its list. EXECUTED follows DECIDED once an approved call has an outcome."""
+    """RESET tells a client to empty its list. EXECUTED follows an approval, with its outcome."""
 
     RESET = "RESET"
     CURRENT = "CURRENT"
@@ -187,7 +187,9 @@ async def _pending_now(context: Context, agent: Record | None) -> tuple[list[str
     # The list was read somewhere between two heads, and the entries between them settle it.
     head = await feed.head(db)
     while cursor < head:
-        for cursor, entry in await feed.read(db, cursor):  # noqa: B020
+        entries = await feed.read(db, cursor)
+        cursor = entries[-1][0]
+        for _, entry in entries:
             if entry.kind is Kind.ACTION_DECIDED:
                 pending.discard(entry.subject_id)
             elif entry.kind is Kind.ACTION_PROPOSED and (not agent or entry.agent_id == agent.id):

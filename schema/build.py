@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Mapping
+from datetime import datetime
 from enum import Enum
 from operator import attrgetter
 from types import NoneType, UnionType
@@ -17,7 +18,6 @@ from strawberry.scalars import JSON
 from strawberry.types.arguments import StrawberryArgument
 from strawberry.utils.str_converters import to_camel_case
 
-from datetime import datetime
 from domain.db import Record
 from domain.operations.inputs import ID, LONG, Output, Shape
 from domain.operations.listing import Listing

@@ -1,12 +1,12 @@
 """Runs a request: authenticates it, checks its document once, and shares subscription messages."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Awaitable, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from inspect import isawaitable
-from typing import Any
+from typing import Any, TypeGuard
 
 import graphql
 import msgspec
@@ -52,7 +52,7 @@ class Schema(strawberry.Schema):
         self.core: GraphQLSchema = self._schema
         self._cached_document = lru_cache(_CACHED_DOCUMENTS)(self._document)
 
-    async def execute(self, query: str | None, *_: Any, **options: Any) -> ExecutionResult:  # type: ignore[override]
+    async def execute(self, query: str | None, *_: Any, **options: Any) -> ExecutionResult:
         try:
             return await self._run(await self._admit(query, **options))
         except Refused as refusal:
@@ -60,7 +60,7 @@ class Schema(strawberry.Schema):
 
     async def stream(
         self, query: str | None, *_: Any, **options: Any
-    ) -> AsyncGenerator[ExecutionResult]:  # type: ignore[override]
+    ) -> AsyncGenerator[ExecutionResult]:
         return self._results(query, options)
 
     async def _results(
@@ -188,5 +188,5 @@ class Schema(strawberry.Schema):
         return result
 
 
-def _is_awaitable(value: Any) -> Any:
+def _is_awaitable(value: Any) -> TypeGuard[Awaitable[Any]]:
     return hasattr(value, "__await__")

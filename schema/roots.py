@@ -38,8 +38,8 @@ def build_schema() -> Schema:
         ),
         subscription=builder.object_type(
             "Subscription",
-            "A subscription catches up, sends one SYNCED, and stays live. Given the last cursor that "
-            "it received as `after`, a client misses nothing and sees nothing twice.",
+            "A subscription catches up, sends one SYNCED, and stays live. Given the last cursor "
+            "that it received as `after`, a client misses nothing and sees nothing twice.",
             SUBSCRIPTIONS,
         ),
         types=[builder.type_of(shown) for shown in DECLARED],

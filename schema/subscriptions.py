@@ -43,8 +43,8 @@ SUBSCRIPTIONS: Fields = {
     "pending_actions": (
         ActionUpdate,
         Field(
-            "The approval inbox. Without `after`, it catches up with RESET and then one CURRENT for "
-            "each action that is pending now.",
+            "The approval inbox. Without `after`, it catches up with RESET and then one CURRENT "
+            "for each action that is pending now.",
             _message,
             arguments={
                 "agentId": _AGENT,

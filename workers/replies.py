@@ -91,7 +91,7 @@ def read_reply(body: bytes) -> Reply:
 
 
 def _leniently(body: bytes) -> _Message:
-    """A NaN or half a surrogate pair in one call must not cost the reply's other calls, or its bill."""
+    """A NaN or half a surrogate pair in one call must not lose the other calls, or the bill."""
     try:
         fields = json.loads(body)
         fields["content"] = msgspec.Raw(json.dumps(fields.get("content")))

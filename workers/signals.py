@@ -1,4 +1,4 @@
-"""Sends the hints that follow a commit: Dramatiq wakes workers, and broadcaster wakes subscribers."""
+"""Hints that follow a commit: Dramatiq wakes workers, and broadcaster wakes subscribers."""
 
 import asyncio
 import logging
@@ -60,8 +60,8 @@ class Messenger:
         self._uses_redis = redis_url is not None
         self._broker, self._broadcast = _transports(redis_url)
         self._wake_agents = dramatiq.actor(
-            self._deliver, actor_name="wake_agents", queue_name="nightdesk", broker=self._broker
-        )
+            actor_name="wake_agents", queue_name="nightdesk", broker=self._broker
+        )(self._deliver)
         self._wakes = _Coalescer(self._send_wakes)
         self._growth = _Coalescer(self._send_growth)
         self._on_wakes: Callable[[list[Wake]], object] | None = None
@@ -92,7 +92,7 @@ class Messenger:
 
     @asynccontextmanager
     async def consuming(self, on_wakes: Callable[[list[Wake]], None]) -> AsyncIterator[None]:
-        """Runs a Dramatiq worker. Its actor only hands over to this event loop, so one thread is enough."""
+        """Runs a Dramatiq worker. Its actor hands over to this loop, so it needs one thread."""
         loop = asyncio.get_running_loop()
         self._on_wakes = lambda wakes: loop.call_soon_threadsafe(on_wakes, wakes)
         poll = _REDIS_POLL_MS if self._uses_redis else _MEMORY_POLL_MS
@@ -134,6 +134,5 @@ def _transports(redis_url: str | None) -> tuple[dramatiq.Broker, Broadcast]:
 
     timeout = _REDIS_TIMEOUT_SECONDS
     client = redis.Redis.from_url(redis_url, socket_timeout=timeout, socket_connect_timeout=timeout)
-    return RedisBroker(client=client, middleware=[]), Broadcast(
-        backend=ReconnectingRedis(redis_url)
-    )
+    broker = RedisBroker(client=client, middleware=[])  # type: ignore[no-untyped-call]
+    return broker, Broadcast(backend=ReconnectingRedis(redis_url))

@@ -57,7 +57,7 @@ class RevokeApiKeyInput(Input):
 async def revoke_api_key(work: Work, input: RevokeApiKeyInput) -> ApiKey:
     """Stops a key for good, and ends its subscriptions.
 
-    Another member's key needs modify_members, and so does any other key if the caller's own is narrowed.
+    Another member's key needs modify_members. So does any other key, if the caller's is narrowed.
     """
     actor = work.actor
     key = await work.db.get(ApiKey, input.api_key_id)

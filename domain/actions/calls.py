@@ -186,7 +186,7 @@ def _objection(caller: Caller, request: Request, tool: Operation) -> DomainError
                 and holds_secret(value, caller.work.secrets)
             ):
                 return InvalidInput(
-                    f"{name} holds a door code or password, and is not stored as a secret. Leave it out.",
+                    f"{name} may not hold a door code or password. Leave that out.",
                     name,
                 )
     return None

@@ -60,8 +60,9 @@ async def approve_action(work: Work, input: ApproveActionInput) -> Action:
     session = await work.db.get(Session, action.session_id)
     as_agent = work.acting_as(configuration.actor(agent), session.origin)
     as_agent.secrets |= action.secrets or {}
+    edits: dict[str, Any] = {}
     if input.edited_arguments in (None, {}):
-        call, edits = Call(tool, tool.input.parse(action.arguments)), {}
+        call = Call(tool, tool.input.parse(action.arguments))
     else:
         # The approver now chooses the arguments, so must not gain the agent's other permissions.
         as_agent.actor = replace(

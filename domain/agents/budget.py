@@ -1,4 +1,4 @@
-"""Token limits. No call starts unless what is used, plus a hold for each call in flight, is below both."""
+"""Token limits. A call starts only if use, plus a hold for each call in flight, is below both."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -58,7 +58,7 @@ _spent = (
     .where(DailyUsage.agent_id == sa.bindparam("agent"), _THIS_MONTH)
     .subquery()
 )
-# An agent's id is its organization's alone, and naming only it keeps to the index of running sessions.
+# Naming the agent alone keeps the planner to the index of running sessions.
 _running = (
     sa.select(
         sa.func.count(),
@@ -101,7 +101,7 @@ def _tokens_left(agent: Agent, today: int, this_month: int) -> int:
 
 @dataclass
 class Budget:
-    """An agent's standing inside one transaction. Lock the agent before opening it, and close it last."""
+    """An agent's standing inside one transaction. Lock the agent first, and close this last."""
 
     agent: Agent
     today: date

@@ -121,7 +121,7 @@ class UpdateAgentInput(Update):
 
 @mutation("modify_agents", locks="agent_id")
 async def update_agent(work: Work, input: UpdateAgentInput) -> Agent:
-    """Changes an agent's settings. Anything but pausing it needs all of the agent's own permissions."""
+    """Changes an agent's settings. Anything but a pause needs all of the agent's permissions."""
     agent = await work.db.get(Agent, input.agent_id)
     changes = input.given("agent_id")
     if changes != {"status": AgentStatusInput.PAUSED}:
@@ -162,7 +162,10 @@ class DeleteAgentInput(Input):
 
 @mutation("modify_agents", locks="agent_id")
 async def delete_agent(work: Work, input: DeleteAgentInput) -> Agent:
-    """Frees its event types, skips its waiting events and expires its pending actions. Its history stays."""
+    """Frees its event types, skips its waiting events and expires its pending actions.
+
+    Its history stays.
+    """
     agent = await work.db.get(Agent, input.agent_id)
     await work.db.run(Stream.delete_where(Stream.agent_id == agent.id))
     await skip_waiting_events(work, agent.id)

@@ -7,10 +7,10 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from domain.desk import Work
-from domain.operations.definition import ANY_MEMBER, TOOLS, ToolKind, Operation, query
+from domain.operations.definition import ANY_MEMBER, TOOLS, Operation, ToolKind, query
 from domain.operations.inputs import JsonValue, NoInput, Output, about
 
-# Every byte of a definition is paid for in every call, and errors state these limits when they matter.
+# A definition is paid for in every call, and errors state these limits when they matter.
 _NOISE = {"title", "maxLength", "minLength", "maxItems", "additionalProperties"}
 
 

@@ -149,7 +149,7 @@ class Record:
         cls.table = sa.Table(table, metadata)
         cls._defaults = {}
         for name, annotation in (Record.__annotations__ | cls.__annotations__).items():
-            if get_origin(annotation) is Col:
+            if getattr(annotation, "__origin__", None) is Col:
                 cls._declare(name, get_args(annotation)[0], vars(cls).get(name, _Options()))
         if any(isinstance(cls.table.c[name].type, Sealed) for name in cls.searchable):
             raise TypeError(f"{cls.__name__} would put a secret in the search index")

@@ -6,17 +6,17 @@ A statement is cached for as long as it lives, so one that is a module constant 
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 from sqlalchemy.sql import visitors
-from sqlalchemy.sql.compiler import SQLCompiler
 
 from domain.db.cipher import Cipher
 from domain.db.types import Converted, Converter
 
-Statement = sa.Select[Any] | sa.CompoundSelect[Any] | sa.Insert | sa.Update | sa.Delete
+Query = sa.Select[*tuple[Any, ...]]
+Statement = Query | sa.CompoundSelect[*tuple[Any, ...]] | sa.Insert | sa.Update | sa.Delete
 Params = Mapping[str, Any]
 
 
@@ -60,7 +60,7 @@ class Compiler:
         return compiled
 
     def _compile(self, statement: Statement) -> Compiled:
-        compiler = cast(SQLCompiler, statement.compile(dialect=self._dialect))
+        compiler = statement.compile(dialect=self._dialect)
         if compiler.post_compile_params:
             raise TypeError("use domain.db.sql.among in place of in_(list)")
         names = compiler.positiontup or []

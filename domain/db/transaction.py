@@ -6,12 +6,12 @@ that like statements share a round trip. Code that reads always sees what it wro
 
 from collections.abc import AsyncIterator, Container, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar, cast
 
 import sqlalchemy as sa
 
+from domain.cache import memoized
 from domain.db.link import Link
 from domain.db.records import ORG, Record
 from domain.db.sql import among
@@ -257,12 +257,12 @@ def _locking(query: sa.Select[Any], lock: bool) -> sa.Select[Any]:
     return query.with_for_update(key_share=True) if lock else query
 
 
-@cache
+@memoized
 def _select_one(kind: type[Record], lock: bool) -> sa.Select[Any]:
     return _locking(kind.select().where(kind.id == sa.bindparam("key")), lock)
 
 
-@cache
+@memoized
 def _select_many(kind: type[Record], lock: bool) -> sa.Select[Any]:
     return _locking(kind.select().where(among(kind.id, "keys")).order_by(kind.id), lock)
 
@@ -271,17 +271,17 @@ def _parameters(kind: type[Record], names: Iterable[str]) -> dict[str, Any]:
     return {name: sa.bindparam(name, type_=kind.table.c[name].type) for name in names}
 
 
-@cache
+@memoized
 def _insert(kind: type[Record]) -> sa.Insert:
     values = _parameters(kind, kind.table.columns.keys()) | {"organization_id": ORG}
     return sa.insert(kind.table).values(values)
 
 
-@cache
+@memoized
 def _update(kind: type[Record], names: tuple[str, ...]) -> sa.Update:
     return kind.update_where(kind.id == sa.bindparam("key")).values(_parameters(kind, names))
 
 
-@cache
+@memoized
 def _delete(kind: type[Record]) -> sa.Delete:
     return kind.delete_where(kind.id == sa.bindparam("key"))

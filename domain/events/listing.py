@@ -1,8 +1,8 @@
 """Looking events up."""
 
+from domain.agents.records import Agent, Stream
 from domain.desk import Work
 from domain.events.records import EVENT_TYPES, Event, EventStatus
-from domain.agents.records import Agent, Stream
 from domain.operations.definition import query
 from domain.operations.inputs import Ids, Input, Name, NoInput, Output, TimeRange, about
 from domain.operations.listing import Conditions, listing, matching

@@ -91,7 +91,10 @@ class SandboxEventInput(Input):
 
 @mutation("modify_agents")
 async def send_sandbox_event(work: Work, input: SandboxEventInput) -> Event:
-    """Runs one event now, in a session of its own, even if the agent is paused. Auto tools act for real."""
+    """Runs one event now, in a session of its own, even if the agent is paused.
+
+    Auto tools act for real.
+    """
     agent = await work.db.get(Agent, input.agent_id)
     await require_to_steer(work, agent)
     return enqueue(work, agent, work.now, sandbox=True, **await _checked(work, input.event))

@@ -16,7 +16,7 @@ from domain.db.ids import prefix_of
 from domain.db.sql import among
 from domain.desk import Work
 from domain.errors import InvalidInput, LimitExceeded
-from domain.operations.definition import ToolKind, Operation, always, register
+from domain.operations.definition import Operation, ToolKind, always, register
 from domain.operations.inputs import Count, Id, Input, TimeRange, about
 from domain.operations.results import brief
 
@@ -100,7 +100,7 @@ class Listing(Generic[R]):
                 result["more"] = f'Cut short. For the rest, pass "after": "{page.nodes[-1].id}".'
             return result | await legend(work) if legend else result
 
-        arguments = pydantic.create_model(
+        arguments: Any = pydantic.create_model(
             f"{name}Input",
             __base__=self.filter,
             limit=(Count, about("Rows to return.", TOOL_PAGE_SIZE, ge=1, le=100)),

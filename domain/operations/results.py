@@ -1,12 +1,12 @@
 """Turns what an operation returns into the compact JSON that a model reads and the log keeps."""
 
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 import msgspec
 from pydantic.alias_generators import to_camel
 
+from domain.cache import memoized
 from domain.db import Record
 from domain.db.types import Sealed
 from domain.operations.inputs import Shape
@@ -24,7 +24,7 @@ def brief(record: Record, *only: str) -> dict[str, Any]:
     }
 
 
-@cache
+@memoized
 def shown_columns(kind: type[Record]) -> dict[str, str]:
     """The columns that may be shown, each with its outside name."""
     hidden = _BOOKKEEPING.union(kind.unlisted)

@@ -65,7 +65,7 @@ async def _ready_at(work: Work, head: Event) -> datetime:
     if head.guest and head.reservation_id and not (head.batch_id or head.sandbox):
         window = {"reservation": head.reservation_id, "since": work.now - _HOUR}
         if oldest := await work.db.value(_OLDEST_OF_A_FULL_HOUR, **window):
-            return max(head.due_at, oldest + _HOUR)  # type: ignore[no-any-return]
+            return max(head.due_at, oldest + _HOUR)
     return head.due_at
 
 

@@ -160,7 +160,7 @@ def _session(events: list[Event], inheritance: Inheritance, shared: dict[str, ob
 
 
 def _confinement(start: _Start, library: Library) -> Confinement | None:
-    """A guest's words confine the session that reads them: in an event, a transcript or a memory."""
+    """A guest's words confine the session that reads them, in an event, transcript or memory."""
     session, inheritance = start.session, start.inheritance
     if guest := start.events[0].guest:
         return guest

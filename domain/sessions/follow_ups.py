@@ -36,7 +36,7 @@ class ScheduleFollowUpInput(Input):
     summary="Check again in {delay_minutes} minutes",
 )
 async def schedule_follow_up(work: Work, input: ScheduleFollowUpInput) -> dict[str, Any]:
-    """Wakes you again later with your note, for example to check that a fix worked. Returns when it is due."""
+    """Wakes you later with your note, such as to check that a fix worked. Returns the due time."""
     origin, agent_id = work.origin, work.actor.agent_id
     if origin is None or agent_id is None:
         raise Forbidden("Only an agent in a session can schedule a follow-up.")

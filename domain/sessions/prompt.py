@@ -1,4 +1,4 @@
-"""The system prompt and tool list. Nothing in them varies by session, so the provider can cache them."""
+"""The system prompt and tool list. Nothing in them varies by session, so they cache."""
 
 import hashlib
 from dataclasses import dataclass

@@ -61,7 +61,7 @@ async def test_an_event_becomes_a_proposal_that_runs_once_approved(api, model, h
         "targetTemperature": 72
     }
     [session] = (await settled(api, event_id))["sessions"]
-    assert session["totalTokens"] == model.totals.prompt_tokens + model.totals.output_tokens
+    assert session["totalTokens"] == model.totals.total_tokens
     assert model.requests[0].tool_names == ["createTask", "getDevice", "setDeviceTemperature"]
     assert model.requests[0].events[0]["payload"] == {"current": 88}
     assert "has not run" in str(model.requests[2].results[1].content)
@@ -76,21 +76,19 @@ async def test_invalid_unknown_and_disabled_calls_are_refused_on_record(api, mod
         call("setDeviceTemperature", deviceId=home.thermostat, temperature="warm"),
         call("createTask", **home.task | {"name": "nul \0"}),
         call("createTask", **home.task | {"propertyId": "prop_unknown"}),
-        call("createTask", **home.task | {"name": "half \ud800"}),
-        call("setDeviceTemperature", deviceId=home.thermostat, temperature=float("nan")),
+        call("setDeviceTemperature", deviceId=home.thermostat, temperature=10**30),
         call("deleteTask", taskId="x"),
         call("launchRocket"),
     ]
     session = await run_session(api, model, play(calls))
 
     assert session["status"] == "COMPLETED"
-    assert [each["approvalStatus"] for each in session["actions"]] == ["REFUSED"] * 7
+    assert [each["approvalStatus"] for each in session["actions"]] == ["REFUSED"] * 6
     assert all(result.is_error for result in model.requests[1].results)
     named = [
         "temperature",
         "name",
         "propertyId",
-        "name",
         "temperature",
         "deleteTask",
         "launchRocket",

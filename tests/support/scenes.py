@@ -61,6 +61,6 @@ async def settled(api, event_id, session=SESSION):
 
 
 async def run_session(api, model, script, **event):
-    """Publishes one event, lets the script answer it, and gives the last session with its actions."""
+    """Publishes one event, lets the script answer it, and gives the last session."""
     model.script = script
     return (await settled(api, await publish(api, **event)))["sessions"][-1]
