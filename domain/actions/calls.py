@@ -19,7 +19,14 @@ from domain.db.driver import Contention
 from domain.db.sql import among
 from domain.db.transaction import NeedsSavepoints
 from domain.desk import Work
-from domain.errors import Conflict, DomainError, Forbidden, InvalidInput, Unavailable
+from domain.errors import (
+    Conflict,
+    DomainError,
+    Forbidden,
+    InvalidInput,
+    OutsideFailure,
+    Unavailable,
+)
 from domain.operations.definition import TOOLS, Operation, Outside
 from domain.operations.inputs import require_storable
 from domain.operations.perform import Call, Held, is_within_confinement, perform, place_of, resolve
@@ -223,7 +230,7 @@ async def _propose(
 async def _preview(work: Work, call: Call) -> Preview:
     try:
         return (await rehearse(work, call))[0]
-    except (InvalidInput, Conflict, Forbidden):
+    except (InvalidInput, Conflict, Forbidden, OutsideFailure):
         records = await resolve(work, call)
         if not call.operation.has_effect or await is_within_confinement(work, call, records):
             raise
