@@ -7,24 +7,26 @@ from domain.desk import Work
 from domain.errors import Conflict
 from domain.operations.definition import mutation
 from domain.operations.inputs import Input, Name, Update, about, kept
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import AsyncConditions, listing, matching
 from domain.rentals import storing
 from domain.rentals.fields import EXTERNAL_ID, DepartmentId
 from domain.rentals.records import OPEN_STATUSES, Department, Task
+from domain.rentals.searching import mentioning
 
 
 class DepartmentFilter(Input):
-    search: Name | None = about("Part of the name.", None)
+    search: Name | None = about("Words of the name.", None)
     external_id: Name | None = about(EXTERNAL_ID, None)
 
 
 @listing(Department)
-def departments(work: Work, filter: DepartmentFilter) -> Conditions:
+async def departments(work: Work, filter: DepartmentFilter) -> AsyncConditions:
     """The teams that tasks belong to."""
     yield Department.deleted_at.is_(None)
-    yield from matching((Department.external_id, filter.external_id))
+    for condition in matching((Department.external_id, filter.external_id)):
+        yield condition
     if filter.search:
-        yield Department.name.icontains(filter.search, autoescape=True)
+        yield await mentioning(work, Department, filter.search)
 
 
 departments.as_tool(

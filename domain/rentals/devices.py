@@ -6,13 +6,14 @@ from domain.desk import Work
 from domain.errors import InvalidInput
 from domain.operations.definition import always, mutation, query
 from domain.operations.inputs import Ids, Input, Name, Number, Update, about, kept
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import AsyncConditions, listing, matching
 from domain.operations.results import brief
 from domain.rentals import commands, storing
 from domain.rentals.commands import DeviceOutcome
 from domain.rentals.fields import EXTERNAL_ID, DeviceId, PropertyId
 from domain.rentals.guests import at_their_property, during_stay
 from domain.rentals.records import AccessCode, Device, DeviceStatus, DeviceType, ThermostatMode
+from domain.rentals.searching import mentioning
 from domain.rentals.storing import Values
 from domain.rentals.temperatures import ROOM_TEMPERATURE, in_local_unit, require_safe, unit_of
 
@@ -36,23 +37,24 @@ class DeviceFilter(Input):
     providers: list[Name] | None = about("From these providers, such as simulated.", None)
     property_ids: Ids | None = about("At these properties.", None)
     statuses: list[DeviceStatus] | None = about("In these states.", None)
-    search: Name | None = about("Part of the name.", None)
+    search: Name | None = about("Words of the name.", None)
     external_id: Name | None = about(EXTERNAL_ID, None)
 
 
 @listing(Device)
-def devices(work: Work, filter: DeviceFilter) -> Conditions:
+async def devices(work: Work, filter: DeviceFilter) -> AsyncConditions:
     """Locks, thermostats and sensors."""
     yield Device.deleted_at.is_(None)
-    yield from matching(
+    for condition in matching(
         (Device.type, filter.types),
         (Device.provider, filter.providers),
         (Device.property_id, filter.property_ids),
         (Device.status, filter.statuses),
         (Device.external_id, filter.external_id),
-    )
+    ):
+        yield condition
     if filter.search:
-        yield Device.name.icontains(filter.search, autoescape=True)
+        yield await mentioning(work, Device, filter.search)
 
 
 async def _outlined(work: Work, device: Device) -> dict[str, Any]:

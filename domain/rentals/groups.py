@@ -5,26 +5,28 @@ from typing import Any
 from domain.desk import Work
 from domain.operations.definition import mutation, query
 from domain.operations.inputs import Input, Name, Text, Update, about, kept
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import AsyncConditions, listing, matching
 from domain.operations.results import brief
 from domain.rentals import storing
 from domain.rentals.fields import EXTERNAL_ID, GroupId
 from domain.rentals.properties import holds_any, properties
 from domain.rentals.records import Property, PropertyGroup
+from domain.rentals.searching import mentioning
 
 
 class PropertyGroupFilter(Input):
-    search: Name | None = about("Part of the name.", None)
+    search: Name | None = about("Words of the name or description.", None)
     external_id: Name | None = about(EXTERNAL_ID, None)
 
 
 @listing(PropertyGroup)
-def property_groups(work: Work, filter: PropertyGroupFilter) -> Conditions:
+async def property_groups(work: Work, filter: PropertyGroupFilter) -> AsyncConditions:
     """Portfolios and collections of properties."""
     yield PropertyGroup.deleted_at.is_(None)
-    yield from matching((PropertyGroup.external_id, filter.external_id))
+    for condition in matching((PropertyGroup.external_id, filter.external_id)):
+        yield condition
     if filter.search:
-        yield PropertyGroup.name.icontains(filter.search, autoescape=True)
+        yield await mentioning(work, PropertyGroup, filter.search)
 
 
 property_groups.as_tool(

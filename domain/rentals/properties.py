@@ -24,7 +24,7 @@ from domain.operations.inputs import (
     about,
     kept,
 )
-from domain.operations.listing import Condition, Conditions, listing, matching
+from domain.operations.listing import AsyncConditions, Condition, listing, matching
 from domain.operations.results import brief
 from domain.rentals import storing
 from domain.rentals.fields import (
@@ -46,6 +46,7 @@ from domain.rentals.records import (
     PropertyStatus,
     ReadinessStatus,
 )
+from domain.rentals.searching import mentioning
 
 _STATUS_FIELDS = ("readiness_status", "cleaning_status", "inspection_status", "maintenance_status")
 _SHARED_CODES = ("door_code", "gate_code", "lockbox_code")
@@ -55,7 +56,7 @@ _WifiPassword = Annotated[Name, Secret("view_properties")]
 
 
 class PropertyFilter(Input):
-    search: Name | None = about("Part of the name.", None)
+    search: Name | None = about("Words of the name, address or tags.", None)
     statuses: list[PropertyStatus] | None = about("Active or inactive.", None)
     readiness_statuses: list[ReadinessStatus] | None = about("With this readiness.", None)
     cleaning_statuses: list[CleaningStatus] | None = about("With this cleaning status.", None)
@@ -74,18 +75,19 @@ def holds_any(column: sa.Column[list[str]], wanted: list[str]) -> Condition:
 
 
 @listing(Property)
-def properties(work: Work, filter: PropertyFilter) -> Conditions:
+async def properties(work: Work, filter: PropertyFilter) -> AsyncConditions:
     """The homes that guests rent."""
-    yield from matching(
+    for condition in matching(
         (Property.status, filter.statuses),
         (Property.readiness_status, filter.readiness_statuses),
         (Property.cleaning_status, filter.cleaning_statuses),
         (Property.inspection_status, filter.inspection_statuses),
         (Property.maintenance_status, filter.maintenance_statuses),
         (Property.external_id, filter.external_id),
-    )
+    ):
+        yield condition
     if filter.search:
-        yield Property.name.icontains(filter.search, autoescape=True)
+        yield await mentioning(work, Property, filter.search)
     if filter.group_ids is not None:
         yield holds_any(Property.group_ids, filter.group_ids)
     if filter.tags is not None:

@@ -23,7 +23,7 @@ from domain.operations.inputs import (
     about,
     kept,
 )
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import AsyncConditions, listing, matching
 from domain.operations.results import brief, plain
 from domain.rentals import storing
 from domain.rentals.fields import (
@@ -42,6 +42,7 @@ from domain.rentals.records import (
     Reservation,
     ReservationStatus,
 )
+from domain.rentals.searching import mentioning
 from domain.rentals.storing import Values
 
 _OUTLINE = (
@@ -85,15 +86,15 @@ class ReservationFilter(Input):
     during: TimeRange | None = about("Stays that overlap this span.", None)
     check_in_at: TimeRange | None = about("Arriving in this span.", None)
     check_out_at: TimeRange | None = about("Leaving in this span.", None)
-    search: Name | None = about("Part of the guest's name.", None)
+    search: Name | None = about("Words of the guest's name, email, phone or code.", None)
     confirmation_code: Name | None = about("With exactly this confirmation code.", None)
     external_id: Name | None = about(EXTERNAL_ID, None)
 
 
 @listing(Reservation)
-def reservations(work: Work, filter: ReservationFilter) -> Conditions:
+async def reservations(work: Work, filter: ReservationFilter) -> AsyncConditions:
     """Guests' stays, the cancelled ones too."""
-    yield from matching(
+    for condition in matching(
         (Reservation.property_id, filter.property_ids),
         (Reservation.status, filter.statuses),
         (Reservation.check_in_state, filter.check_in_states),
@@ -101,13 +102,14 @@ def reservations(work: Work, filter: ReservationFilter) -> Conditions:
         (Reservation.check_out_at, filter.check_out_at),
         (Reservation.confirmation_code, filter.confirmation_code),
         (Reservation.external_id, filter.external_id),
-    )
+    ):
+        yield condition
     if filter.during and filter.during.start:
         yield Reservation.check_out_at > filter.during.start
     if filter.during and filter.during.to:
         yield Reservation.check_in_at < filter.during.to
     if filter.search:
-        yield Reservation.guest_name.icontains(filter.search, autoescape=True)
+        yield await mentioning(work, Reservation, filter.search)
 
 
 reservations.as_tool(

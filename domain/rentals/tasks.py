@@ -23,7 +23,7 @@ from domain.operations.inputs import (
     about,
     kept,
 )
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import AsyncConditions, listing, matching
 from domain.operations.results import brief
 from domain.rentals import storing
 from domain.rentals.fields import (
@@ -36,6 +36,7 @@ from domain.rentals.fields import (
 )
 from domain.rentals.guests import of_their_stay
 from domain.rentals.records import OPEN_STATUSES, Reservation, Task, TaskPriority, TaskStatus
+from domain.rentals.searching import mentioning
 from domain.rentals.storing import Values
 
 _OUTLINE = (
@@ -59,15 +60,15 @@ class TaskFilter(Input):
     assignee_ids: Ids | None = about("Assigned to these members.", None)
     due_at: TimeRange | None = about("When they are due.", None)
     overdue: bool | None = about("Only those that are open and past due, or only the rest.", None)
-    search: Name | None = about("Part of the name.", None)
+    search: Name | None = about("Words of the name.", None)
     external_id: Name | None = about(EXTERNAL_ID, None)
 
 
 @listing(Task)
-def tasks(work: Work, filter: TaskFilter) -> Conditions:
+async def tasks(work: Work, filter: TaskFilter) -> AsyncConditions:
     """Work for the team. Deleted tasks are left out."""
     yield Task.deleted_at.is_(None)
-    yield from matching(
+    for condition in matching(
         (Task.status, filter.statuses),
         (Task.priority, filter.priorities),
         (Task.property_id, filter.property_ids),
@@ -76,14 +77,15 @@ def tasks(work: Work, filter: TaskFilter) -> Conditions:
         (Task.assignee_id, filter.assignee_ids),
         (Task.due_at, filter.due_at),
         (Task.external_id, filter.external_id),
-    )
+    ):
+        yield condition
     if filter.overdue is not None:
         late = sa.and_(
             Task.due_at.is_not(None), Task.due_at <= work.now, among(Task.status, OPEN_STATUSES)
         )
         yield late if filter.overdue else sa.not_(late)
     if filter.search:
-        yield Task.name.icontains(filter.search, autoescape=True)
+        yield await mentioning(work, Task, filter.search)
 
 
 async def _outlined(work: Work, task: Task) -> dict[str, Any]:

@@ -10,8 +10,10 @@ async def test_a_task_from_creation_to_deletion(api):
     rental = await furnish(api)
     place = {"departmentId": rental.department, "propertyId": rental.home}
     me = api.actor.member_id
-    task = await create(api, "Task", name="Fix 100% leak", priority="HIGH", assigneeId=me, **place)
-    for filter in ("priorities: [HIGH]", f'assigneeIds: ["{me}"]', 'search: "0% LEAK"'):
+    task = await create(
+        api, "Task", name="Fix the café leak", priority="HIGH", assigneeId=me, **place
+    )
+    for filter in ("priorities: [HIGH]", f'assigneeIds: ["{me}"]', 'search: "CAFE leek"'):
         assert await ids(api, "tasks", filter) == {task}
 
     elsewhere = await book(api, await create(api, "Property", name="Hilltop"), 1, 2)
