@@ -11,7 +11,6 @@ from domain.access.actor import Actor
 from domain.actions.masking import masked
 from domain.actions.records import Action
 from domain.db import Record
-from domain.db.sql import among
 from domain.desk import Desk, Work
 from domain.events.records import Event
 from domain.memory.records import MemoryVersion
@@ -30,9 +29,6 @@ _ACTION = """id agent_id session_id turn sandbox property_id reservation_id tool
     decided_by_id decided_at decision_reason executed_at created_at"""
 _MEMORY_VERSION = """id memory_id scope scope_id version content confidence source status author_id
     session_id from_guest created_at superseded_at"""
-_ACTION_SECRETS = Action.select(Action.session_id, Action.secrets).where(
-    among(Action.session_id, "sessions")
-)
 
 
 async def export(desk: Desk, organization_id: str) -> AsyncIterator[Line]:
@@ -51,10 +47,9 @@ async def export(desk: Desk, organization_id: str) -> AsyncIterator[Line]:
     async for _, actions in _pages(desk, actor, Action):
         for action in actions:
             yield _line("action", action, _ACTION, action.secrets)
-    async for work, versions in _pages(desk, actor, MemoryVersion):
-        secrets = await _secrets_behind(work, versions)
+    async for _, versions in _pages(desk, actor, MemoryVersion):
         for version in versions:
-            yield _line("memoryVersion", version, _MEMORY_VERSION, secrets.get(version.session_id))
+            yield _line("memoryVersion", version, _MEMORY_VERSION, None)
 
 
 async def _pages(desk: Desk, actor: Actor, kind: type[R]) -> AsyncIterator[tuple[Work, list[R]]]:
@@ -74,17 +69,6 @@ def _line(name: str, record: Record, columns: str, secrets: dict[str, str] | Non
 async def _secrets_of(work: Work, session_ids: Sequence[str]) -> dict[str, str]:
     sessions = await work.db.get_all(Session, session_ids)
     return {text: needed for each in sessions for text, needed in (each.secrets or {}).items()}
-
-
-async def _secrets_behind(
-    work: Work, versions: Sequence[MemoryVersion]
-) -> dict[str | None, dict[str, str]]:
-    """By session. They are read from its actions, which retention never removes."""
-    secrets: dict[str | None, dict[str, str]] = {}
-    session_ids = {each.session_id for each in versions if each.session_id}
-    for session_id, found in await work.db.rows(_ACTION_SECRETS, sessions=session_ids):
-        secrets.setdefault(session_id, {}).update(found or {})
-    return secrets
 
 
 async def _transcript(work: Work, session: Session) -> Line:

@@ -66,7 +66,7 @@ class GetMemberInput(Input):
 
 @query("view_members", tool=True)
 async def get_member(work: Work, input: GetMemberInput) -> dict[str, Any]:
-    """Gives one member in full, with their role, its permissions, departments and property groups."""
+    """Gives one member in full, with their role, permissions, departments and groups."""
     member = await work.db.get(Member, input.member_id)
     role = await work.db.get(Role, member.role_id)
     return brief(member) | {"role": role.name, "permissions": role.permissions}

@@ -101,7 +101,7 @@ class SuspendMemberInput(Input):
 
 @mutation("modify_members", tool=True, summary="Suspend {member}")
 async def suspend_member(work: Work, input: SuspendMemberInput) -> Member:
-    """Stops a person's keys, sign-ins or invitation until they are reinstated, and gives the member.
+    """Stops a person's keys, sign-ins or invitation until reinstated, and gives the member.
 
     The caller must hold every permission that the member does.
     """

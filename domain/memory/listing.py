@@ -13,7 +13,7 @@ from domain.memory.records import (
 )
 from domain.operations.inputs import Ids, Input, Moment, Name, about
 from domain.operations.listing import AsyncConditions, Condition, Conditions, listing, matching
-from domain.search.matching import saying
+from domain.search.matching import best_match, saying
 
 Kind = type[Memory] | type[MemoryVersion]
 
@@ -57,8 +57,12 @@ async def memories(work: Work, filter: MemoryFilter) -> AsyncConditions:
         yield condition
     if filter.search:
         within = [ACTIVE, *_scoped(work, MemoryVersion, filter)]
-        found = await saying(work, MemoryVersion, filter.search, *within)
-        yield Memory.id.in_(MemoryVersion.select(MemoryVersion.memory_id).where(ACTIVE, found))
+        match = await best_match(work, MemoryVersion, filter.search, *within)
+        found = MemoryVersion.select(MemoryVersion.memory_id).where(ACTIVE, match.condition)
+        if match.is_common:
+            yield found.where(MemoryVersion.id == Memory.version_id).exists()
+        else:
+            yield Memory.id.in_(found)
 
 
 def _scoped(work: Work, kind: Kind, filter: MemoryFilter) -> Conditions:
@@ -85,11 +89,13 @@ async def memory_versions(work: Work, filter: MemoryVersionFilter) -> AsyncCondi
     conditions += matching(
         (MemoryVersion.memory_id, filter.memory_ids),
         (MemoryVersion.scope, filter.scopes),
-        (MemoryVersion.scope_id, filter.scope_ids),
         (MemoryVersion.source, filter.sources),
         (MemoryVersion.author_id, filter.author_ids),
         (MemoryVersion.session_id, filter.session_ids),
     )
+    if filter.scope_ids is not None:  # Only active versions are indexed by scope.
+        about_them = Memory.select(Memory.id).where(among(Memory.scope_id, filter.scope_ids))
+        conditions.append(MemoryVersion.memory_id.in_(about_them))
     if filter.statuses is not None:
         if MemoryVersionStatus.SUPERSEDED not in filter.statuses:
             conditions.append(ACTIVE)

@@ -41,7 +41,7 @@ async def _recalled(work: Work, recall: Recall) -> AsyncConditions:
 
 async def _context(work: Work) -> list[str]:
     """The scopes of the session's events."""
-    briefing = await work.db.find(Briefing, work.origin and work.origin.session_id)
+    briefing = await work.db.find(Briefing, work.origin.session_id if work.origin else None)
     places = await work.db.rows(_PLACES, ids=briefing.event_ids) if briefing else []
     scopes = await scopes_for(
         work,

@@ -27,7 +27,7 @@ from domain.rentals.records import (
     Reservation,
     Task,
 )
-from domain.search.matching import begun, having, misspelled, whole
+from domain.search.matching import NOTHING, begun, having, misspelled, whole
 
 _RANKED_OF_A_KIND = 100
 
@@ -107,7 +107,7 @@ class SearchResult(Output):
 async def search(work: Work, input: SearchInput) -> SearchResult:
     """Finds records of any kind that the caller may view, by name or keyword.
 
-    Use it to turn a name into an id. Accents and letter case do not matter, and one typo in each
+    Use it to turn a name into an id. Accents and letter case do not matter, and a typo in a
     word is forgiven if nothing matches as typed. Gives each record's kind, id and name, best first.
     """
     if not (words := words_of(input.query)):
@@ -146,8 +146,8 @@ async def _hits(
     found: list[tuple[SearchKind, Record]] = []
     for name, conditions in visible.items():
         kind = _SHELVES[name].kind
-        if (condition := await having(work, kind, terms)) is not None:
-            newest = kind.select().where(condition, *conditions).order_by(kind.id.desc())
+        if (match := await having(work, kind, terms)) is not NOTHING:
+            newest = kind.select().where(match.condition, *conditions).order_by(kind.id.desc())
             found += [
                 (name, row) for row in await work.db.all(kind, newest.limit(_RANKED_OF_A_KIND))
             ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from string import ascii_lowercase
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -13,7 +14,7 @@ from domain.operations.listing import Condition
 
 _COMMON = 2_000
 _TYPO_LETTERS = range(4, 21)
-_WORDS_WITH_TYPOS = 4
+_WORDS_WITH_TYPOS = 3
 
 
 def whole(words: Sequence[str]) -> Terms:
@@ -44,20 +45,27 @@ def _one_slip_from(word: str) -> set[str]:
     return {each for each in spellings if not each.startswith(word)}
 
 
-async def having(work: Work, kind: type[Record], terms: Terms) -> Condition | None:
-    """The condition for rows with these terms, or None if there is no such row."""
+class Match(NamedTuple):
+    condition: Condition
+    is_common: bool = False
+    """So many rows match that reading rows in order soon fills a page."""
+
+
+NOTHING = Match(sa.false())
+
+
+async def having(work: Work, kind: type[Record], terms: Terms) -> Match:
     await work.db.flush()
     rows = await work.db.rows(lookup(kind.table, _COMMON), terms=terms)
     if len(rows) < _COMMON:
-        return among(kind.id, [row[0] for row in rows]) if rows else None
-    # So many match that reading rows in order soon fills a page. Only guesses that occur are tried.
-    seen = set(" ".join(row[1] for row in rows).split())
-    return sa.and_(
-        *(
-            sa.or_(*(_has(kind, each) for each in [typed, *sorted(seen.intersection(guesses))]))
-            for typed, *guesses in terms
-        )
+        return Match(among(kind.id, [row[0] for row in rows])) if rows else NOTHING
+    seen = set(" ".join(row[1] for row in rows).split())  # Only guesses that occur are tried.
+    has_each = (
+        sa.or_(*(_has(kind, each) for each in [typed, *sorted(seen.intersection(guesses))]))
+        for typed, *guesses in terms
     )
+    # A planner takes a bare LIKE for rare, and would read and sort the whole table.
+    return Match(sa.func.coalesce(sa.and_(*has_each), sa.false(), type_=sa.Boolean), True)
 
 
 def _has(kind: type[Record], term: str) -> Condition:
@@ -65,14 +73,16 @@ def _has(kind: type[Record], term: str) -> Condition:
     return padded.like(f"% {term[:-1]}%" if term.endswith("*") else f"% {term} %")
 
 
-async def saying(work: Work, kind: type[Record], text: str, *within: Condition) -> Condition:
-    """For a list's `search` filter. Typos count if nothing `within` matches as typed."""
+async def best_match(work: Work, kind: type[Record], text: str, *within: Condition) -> Match:
+    """Typos count only if nothing `within` matches as typed."""
     if not (words := words_of(text)):
-        return kind.table.c[kind.searchable[0]].contains(text, autoescape=True)
+        return Match(kind.table.c[kind.searchable[0]].contains(text, autoescape=True))
     as_typed = await having(work, kind, begun(words))
-    if as_typed is not None and await work.db.value(
-        kind.select(kind.id).where(as_typed, *within).limit(1)
-    ):
+    if await work.db.value(kind.select(kind.id).where(as_typed.condition, *within).limit(1)):
         return as_typed
-    guessed = await having(work, kind, misspelled(words))
-    return sa.false() if guessed is None else guessed
+    return await having(work, kind, misspelled(words))
+
+
+async def saying(work: Work, kind: type[Record], text: str, *within: Condition) -> Condition:
+    """The condition for a list's `search` filter."""
+    return (await best_match(work, kind, text, *within)).condition
