@@ -77,5 +77,5 @@ def lookup(table: sa.Table, limit: int) -> sa.Select[Any]:
         sa.bindparam("org", type_=sa.Text),
         sa.bindparam("terms", type_=_TermsType()),
     )
-    query: sa.Select[Any] = sa.select(sa.column("id", sa.Text), sa.column("keywords", sa.Text))
-    return query.select_from(matches).limit(limit)
+    columns: list[Any] = [sa.column("id"), sa.column("keywords")]
+    return sa.select(*columns).select_from(matches).limit(limit)

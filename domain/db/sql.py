@@ -11,6 +11,9 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from domain.db.types import TextList
 
+NEVER: sa.ColumnElement[bool] = sa.literal_column("0") == sa.literal_column("1")
+"""Matches no row. `sa.false()` would erase the conditions beside it, the organization's too."""
+
 
 class _Among(FunctionElement[bool]):
     type = sa.Boolean()

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from domain.db import Record
 from domain.db.keywords import Terms, lookup, words_of
-from domain.db.sql import among
+from domain.db.sql import NEVER, among
 from domain.desk import Work
 from domain.operations.listing import Condition
 
@@ -51,7 +51,7 @@ class Match(NamedTuple):
     """So many rows match that reading rows in order soon fills a page."""
 
 
-NOTHING = Match(sa.false())
+NOTHING = Match(NEVER)
 
 
 async def having(work: Work, kind: type[Record], terms: Terms) -> Match:
