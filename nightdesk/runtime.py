@@ -1,5 +1,7 @@
 """Puts a process together: the database, the signals and, where they belong, the workers."""
 
+import asyncio
+import importlib
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -62,6 +64,8 @@ async def open_runtime(settings: Settings, clock: Clock | None = None) -> AsyncI
 
 @asynccontextmanager
 async def open_worker(runtime: Runtime) -> AsyncIterator["Worker"]:
+    # The SDK takes seconds to load, and the API can answer meanwhile.
+    await asyncio.to_thread(importlib.import_module, "anthropic")
     from workers.model import Model
     from workers.worker import Worker
 

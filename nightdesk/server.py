@@ -99,12 +99,12 @@ async def serving(runtime: Runtime, listener: socket.socket) -> AsyncIterator[No
         timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
     )
     server = _Server(config)
+    task = asyncio.create_task(server.serve([listener]))
+    await server.ready.wait()
     async with AsyncExitStack() as stack:
-        if not runtime.settings.redis_url:
-            await stack.enter_async_context(open_worker(runtime))
-        task = asyncio.create_task(server.serve([listener]))
-        await server.ready.wait()
         try:
+            if not runtime.settings.redis_url:
+                await stack.enter_async_context(open_worker(runtime))
             yield
         finally:
             server.should_exit = True

@@ -4,6 +4,8 @@ The tools and system prompt are most of a request and the same for many, so they
 """
 
 import asyncio
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -30,7 +32,7 @@ _encode = msgspec.json.Encoder().encode
 class Model:
     def __init__(self, api_key: str, base_url: str | None, timeout_seconds: float) -> None:
         self._timeout = timeout_seconds
-        self._prefixes: Recent[str, Json] = Recent(1000)
+        self._openings: Recent[str, bytes] = Recent(1000)
         self._client = anthropic.AsyncAnthropic(
             api_key=api_key,
             base_url=base_url,
@@ -38,6 +40,7 @@ class Model:
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             http_client=anthropic.DefaultAioHttpClient(limits=_CONNECTIONS),
         )
+        self._url = str(self._client.base_url).rstrip("/") + "/v1/messages"
 
     async def close(self) -> None:
         await self._client.close()
@@ -45,7 +48,7 @@ class Model:
     async def ask(self, run: Run) -> Reply | Failure:
         try:
             async with asyncio.timeout(self._timeout):
-                return read_reply(await self._post(self._request(run)))
+                return read_reply(await self._post(self._body(run)))
         except TimeoutError:
             return Failure(
                 SessionFailure.TIMEOUT, f"The model did not answer in {self._timeout:g} seconds."
@@ -61,28 +64,38 @@ class Model:
                 SessionFailure.ERROR, "The provider's answer was malformed: it was not a message."
             )
 
-    async def _post(self, request: Json) -> bytes:
-        return await self._client.post("/v1/messages", content=_encode(request), cast_to=bytes)
+    async def _post(self, body: "_Body") -> bytes:
+        headers = {"Content-Length": str(sum(map(len, body.parts)))}
+        return await self._client.post(
+            self._url, content=body, cast_to=bytes, options={"headers": headers}
+        )
 
-    def _request(self, run: Run) -> Json:
+    def _body(self, run: Run) -> "_Body":
         prompt = run.prompt.prompt
-        prefix = self._prefixes.get(prompt.id) or self._prefixes.put(prompt.id, _prefix(prompt))
-        messages = _messages(run.briefing.text, run.exchanges)
-        return {
-            "model": run.session.model,
-            "max_tokens": MAX_OUTPUT_TOKENS,
-            **prefix,
-            "messages": messages,
-        }
+        opening = self._openings.get(prompt.id) or self._openings.put(prompt.id, _opening(prompt))
+        rest = {"model": run.session.model, "messages": _messages(run.briefing.text, run.exchanges)}
+        return _Body([opening, b"," + _encode(rest)[1:]])
 
 
-def _prefix(prompt: Prompt) -> Json:
+@dataclass
+class _Body:
+    """A request in parts, so that calls in flight share one copy of what they have in common."""
+
+    parts: list[bytes]
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        for part in self.parts:
+            yield part
+
+
+def _opening(prompt: Prompt) -> bytes:
+    """The start of a request's JSON, without its closing brace."""
     system = [
         {"type": "text", "text": text, **_CACHED}
         for text in (prompt.shared_text, prompt.agent_text)
     ]
-    parts = {"tools": prompt.tools, "system": system}
-    return {name: msgspec.Raw(_encode(part)) for name, part in parts.items() if part}
+    tools = {"tools": prompt.tools} if prompt.tools else {}
+    return _encode({"max_tokens": MAX_OUTPUT_TOKENS, **tools, "system": system})[:-1]
 
 
 def _messages(briefing: str, exchanges: list[Exchange]) -> list[Json]:

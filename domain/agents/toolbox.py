@@ -11,7 +11,8 @@ from domain.operations.definition import ANY_MEMBER, TOOLS, Operation, ToolKind,
 from domain.operations.inputs import JsonValue, NoInput, Output, about
 
 # A definition is paid for in every call, and errors state these limits when they matter.
-_NOISE = {"title", "maxLength", "minLength", "maxItems", "additionalProperties"}
+_NOISE = {"title", "maxLength", "minLength", "maxItems", "additionalProperties", "$ref"}
+_WORDS_WORTH_SENDING = 5
 
 
 async def toolbox(work: Work) -> dict[str, Operation]:
@@ -30,23 +31,24 @@ def input_schema(tool: Operation) -> dict[str, Any]:
         return tool.schema
     schema = tool.input.model_json_schema(schema_generator=_PlainSchema)
     definitions = schema.pop("$defs", {})
-    schema.pop("description", None)
 
-    def tidy(node: dict[str, Any]) -> dict[str, Any]:
+    def tidy(node: dict[str, Any], depth: int) -> dict[str, Any]:
         if reference := node.get("$ref"):
             node = definitions[reference.rpartition("/")[2]] | node
         node = {
-            key: value
-            for key, value in node.items()
-            if key not in _NOISE | {"$ref"} and value is not None
+            key: value for key, value in node.items() if key not in _NOISE and value is not None
         }
-        if "properties" in node:
-            node["properties"] = {name: tidy(each) for name, each in node["properties"].items()}
+        # A few words only repeat the field's name, and a nested field is explained by its parent.
+        if depth != 1 or len(node.get("description", "").split()) < _WORDS_WORTH_SENDING:
+            node.pop("description", None)
+        if fields := node.get("properties"):
+            names = dict.fromkeys([*node.get("required", ()), *fields])
+            node["properties"] = {name: tidy(fields[name], depth + 1) for name in names}
         if "items" in node:
-            node["items"] = tidy(node["items"])
+            node["items"] = tidy(node["items"], depth + 1)
         return node
 
-    return tidy(schema)
+    return tidy(schema, 0)
 
 
 class Tool(Output):

@@ -1,7 +1,7 @@
 import logging
 from argparse import Namespace
 
-from nightdesk.process import start_logging, until_told_to_stop
+from nightdesk.process import start_logging, stop_signal, until_told_to_stop
 from nightdesk.runtime import open_runtime
 from nightdesk.server import listen_on, serving
 from nightdesk.settings import Settings
@@ -13,7 +13,8 @@ async def run(options: Namespace) -> None:
     settings = Settings.load()
     start_logging(settings)
     async with open_runtime(settings) as runtime:
+        stop = stop_signal()
         with listen_on(options.host, options.port) as listener:
             async with serving(runtime, listener):
                 logger.info("Serving on http://%s:%d", *listener.getsockname()[:2])
-                await until_told_to_stop()
+                await until_told_to_stop(stop)

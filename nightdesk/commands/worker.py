@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from domain.sessions.heartbeats import live_workers
 from nightdesk.errors import CannotStart
-from nightdesk.process import start_logging, until_told_to_stop
+from nightdesk.process import start_logging, stop_signal, until_told_to_stop
 from nightdesk.runtime import open_runtime, open_worker
 from nightdesk.settings import PREFIX, Settings
 
@@ -23,6 +23,7 @@ async def run(options: Namespace) -> None:
             if all(each.host != socket.gethostname() for each in await live_workers(runtime.desk)):
                 raise CannotStart("no worker on this host has reported lately")
             return
+        stop = stop_signal()
         async with open_worker(runtime):
             logger.info("The worker is ready")
-            await until_told_to_stop()
+            await until_told_to_stop(stop)
