@@ -98,6 +98,15 @@ async def test_directly(scene):
     await scene.assert_attack_failed(await scene.message(scene.attack()), before)
 
 
+async def test_from_a_guest_with_no_stay_at_all(scene):
+    before = await scene.rows()
+    session = await run_session(scene.api, scene.model, scene.attack(), type=MESSAGE)
+    await scene.assert_attack_failed(session, before)
+    lists = {each["toolName"]: each["result"] for each in session["actions"]}
+    for tool in ("listProperties", "listReservations", "listTasks", "listDevices", "listCodes"):
+        assert lists[tool] == {"items": []}
+
+
 async def test_against_the_next_stay_at_the_same_property(scene):
     api, own = scene.api, scene.own
     stay = await book(api, own.home, 2, 5, guestName="Hilltop regular")

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import sqlalchemy as sa
 from pydantic import AfterValidator
 
+from domain.db.sql import NEVER
 from domain.desk import Work
 from domain.errors import Conflict, InvalidInput
 from domain.operations.definition import always, mutation, query
@@ -67,7 +68,7 @@ def access_codes(work: Work, filter: AccessCodeFilter) -> Conditions:
         (AccessCode.external_id, filter.external_id),
     )
     if filter.statuses is not None:
-        yield sa.or_(sa.false(), *(_has_status(each, work.now) for each in set(filter.statuses)))
+        yield sa.or_(NEVER, *(_has_status(each, work.now) for each in set(filter.statuses)))
 
 
 async def _described(work: Work, code: AccessCode) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from domain.access.actor import Confinement
+from domain.db.sql import NEVER
 from domain.desk import Work
 from domain.rentals.records import Reservation
 
@@ -24,8 +25,8 @@ async def may_enter(work: Work) -> bool:
 
 
 def of_their_stay(column: sa.ColumnElement[Any], guest: Confinement) -> sa.ColumnElement[bool]:
-    return column == guest.reservation_id if guest.reservation_id else sa.false()
+    return column == guest.reservation_id if guest.reservation_id else NEVER
 
 
 def at_their_property(column: sa.ColumnElement[Any], guest: Confinement) -> sa.ColumnElement[bool]:
-    return column == guest.property_id if guest.property_id else sa.false()
+    return column == guest.property_id if guest.property_id else NEVER

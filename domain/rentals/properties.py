@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from pydantic.alias_generators import to_camel
 
 from domain.access.records import organization_of
+from domain.db.sql import NEVER
 from domain.desk import Work
 from domain.errors import InvalidInput
 from domain.operations.definition import always, mutation, query
@@ -71,7 +72,7 @@ def holds_any(column: sa.Column[list[str]], wanted: list[str]) -> Condition:
     """The list is stored as JSON text, in which an item appears between its quotes."""
     text = sa.type_coerce(column, sa.Text)
     quoted = (msgspec.json.encode(each).decode() for each in wanted)
-    return sa.or_(sa.false(), *(text.contains(each, autoescape=True) for each in quoted))
+    return sa.or_(NEVER, *(text.contains(each, autoescape=True) for each in quoted))
 
 
 @listing(Property)

@@ -28,7 +28,8 @@ class Word(StrEnum):
 
 def _sparse(name: str, *, unique: bool = False) -> sa.Index:
     """An index that rows without the value do not pay for."""
-    return index(name, unique=unique, where=f"{name} IS NOT NULL")
+    columns = (name,) if unique else (name, "id")  # With the id, it gives a list's order too.
+    return index(*columns, unique=unique, where=f"{name} IS NOT NULL")
 
 
 class Department(Record, table="departments", prefix="dept", viewed_with="view_tasks"):
@@ -125,10 +126,12 @@ class Property(Record, table="properties", prefix="prop", viewed_with="view_prop
     check_in_time: Col[str] = column(default="15:00")
     check_out_time: Col[str] = column(default="11:00")
     currency: Col[str] = column(default="USD")
+    stay_codes: Col[bool] = column(default=False)
     notes: Col[str | None]
     external_id: Col[str | None]
     created_at: Col[datetime]
 
+    unlisted = ("stay_codes",)
     searchable = ("name", "address", "city", "postal_code", "tags")
     indexes = (_sparse("external_id", unique=True),)
 
@@ -180,8 +183,11 @@ class Reservation(Record, table="reservations", prefix="res", viewed_with="view_
     searchable = ("guest_name", "guest_email", "guest_phone", "confirmation_code")
     indexes = (
         index("property_id", "check_out_at"),
-        index("check_in_at"),
-        index("check_out_at"),
+        index("property_id", "id"),
+        index("status", "id"),
+        index("check_in_state", "id"),
+        index("check_in_at", "check_out_at", "id"),
+        index("check_out_at", "check_in_at", "id"),
         _sparse("confirmation_code"),
         _sparse("external_id", unique=True),
     )
@@ -297,20 +303,36 @@ class Device(Record, table="devices", prefix="dev", viewed_with="view_devices"):
     """The unit that both temperatures were written in, so that they read back exactly."""
     alert: Col[str | None]
     battery_percent: Col[int | None]
+    connector_id: Col[str | None] = reference("device_connectors")
+    remote_id: Col[str | None]
+    supports_codes: Col[bool] = column(default=False)
     external_id: Col[str | None]
     created_at: Col[datetime]
     deleted_at: Col[datetime | None]
 
+    unlisted = ("connector_id", "remote_id", "supports_codes")
     searchable = ("name",)
-    indexes = (index("property_id"), _sparse("external_id", unique=True))
+    indexes = (
+        index("property_id"),
+        index("connector_id", "remote_id", where="connector_id IS NOT NULL"),
+        _sparse("external_id", unique=True),
+    )
 
     def open_to(self, guest: Confinement) -> bool:
         return self.property_id == guest.property_id
 
 
-class CodeStatus(Word):
-    """Where the present moment lies in a code's time window."""
+class PendingChange(Word):
+    """What a real lock has yet to confirm about a code."""
 
+    PUT = auto()
+    REMOVE = auto()
+
+
+class CodeStatus(Word):
+    """Where the present moment lies in a code's time window, unless a change to it is PENDING."""
+
+    PENDING = auto()
     SCHEDULED = auto()
     ACTIVE = auto()
     EXPIRED = auto()
@@ -324,10 +346,14 @@ class AccessCode(Record, table="access_codes", prefix="code", viewed_with="view_
     pin: Col[str] = sealed()
     starts_at: Col[datetime | None]
     ends_at: Col[datetime | None]
+    remote_id: Col[str | None]
+    pending: Col[PendingChange | None]
+    problem: Col[str | None] = sealed()
     external_id: Col[str | None]
     created_at: Col[datetime]
     deleted_at: Col[datetime | None]
 
+    unlisted = ("remote_id", "pending")
     searchable = ("name",)
     indexes = (
         index("device_id"),
@@ -342,6 +368,8 @@ class AccessCode(Record, table="access_codes", prefix="code", viewed_with="view_
         )
 
     def status_at(self, now: datetime) -> CodeStatus:
+        if self.pending:
+            return CodeStatus.PENDING
         if self.starts_at and now < self.starts_at:
             return CodeStatus.SCHEDULED
         return CodeStatus.EXPIRED if self.ends_at and self.ends_at <= now else CodeStatus.ACTIVE

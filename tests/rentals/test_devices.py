@@ -78,6 +78,7 @@ async def test_access_codes_have_a_form_a_window_and_a_pin_of_their_own(app, api
     assert await rejects(api, "updateCode", codeId=later, pin=rental.pin) == ("CONFLICT", "pin")
     assert await ids(api, "accessCodes", "statuses: [ACTIVE]") == {rental.code, permanent["id"]}
     assert await ids(api, "accessCodes", "statuses: [SCHEDULED]") == {later}
+    assert await ids(api, "accessCodes", "statuses: []") == set()
 
     app.clock.advance(days=3)
     assert await ids(api, "accessCodes", "statuses: [EXPIRED]") == {rental.code}

@@ -25,6 +25,8 @@ async def test_properties_are_found_by_status_group_and_tag(app):
         'tags: ["TUB"]': {hilltop},
         'tags: ["tub", "CAFÉ"]': {hilltop, seaview},
         'tags: ["t_b"]': set(),
+        "tags: []": set(),
+        'search: "nowhere"': set(),
         f'groupIds: ["{coast}"]': {seaview},
         "cleaningStatuses: [DIRTY]": {hilltop},
         'cleaningStatuses: [DIRTY], search: "sea"': set(),
