@@ -176,7 +176,11 @@ async def _briefing(
 ) -> Briefing:
     session, inheritance = start.session, start.inheritance
     if inheritance.briefing:
-        return inheritance.briefing.but(id=session.id, inherited=list(inheritance.exchanges))
+        return inheritance.briefing.but(
+            id=session.id,
+            inherited=list(inheritance.exchanges),
+            unrepeatable_session_ids=list(inheritance.unrepeatable_session_ids),
+        )
     scopes = start.scopes
     if guest := session.guest:  # An agent's private notes may speak of other stays.
         scopes = await scopes_for(

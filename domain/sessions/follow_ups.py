@@ -7,17 +7,19 @@ import sqlalchemy as sa
 
 from domain.actions.records import Action, ExecutionStatus
 from domain.agents.records import Agent
+from domain.db.sql import among
 from domain.desk import Work
 from domain.errors import Forbidden, LimitExceeded
 from domain.events.records import DEEPEST, FOLLOW_UP
 from domain.events.routing import enqueue
 from domain.operations.definition import ANY_MEMBER, always, query
 from domain.operations.inputs import Count, Input, Text, about
+from domain.sessions.records import Briefing
 
 _TOOL = "schedule_follow_up"
 _PER_SESSION, _PER_FOLLOW_UP = 10, 1
 _SCHEDULED = Action.select(sa.func.count()).where(
-    Action.session_id == sa.bindparam("session"),
+    among(Action.session_id, "sessions"),
     Action.tool_name == _TOOL,
     Action.execution_status == ExecutionStatus.SUCCEEDED,
 )
@@ -45,7 +47,8 @@ async def schedule_follow_up(work: Work, input: ScheduleFollowUpInput) -> dict[s
             f"Follow-ups go {DEEPEST} deep at most. If more is needed, tell the team."
         )
     allowed = _PER_FOLLOW_UP if origin.is_follow_up else _PER_SESSION
-    if await work.db.value(_SCHEDULED, session=origin.session_id) >= allowed:
+    earlier = (await work.db.get(Briefing, origin.session_id)).unrepeatable_session_ids
+    if await work.db.value(_SCHEDULED, sessions=[*earlier, origin.session_id]) >= allowed:
         raise LimitExceeded(
             f"This session may schedule {allowed} follow-up{'s' * (allowed > 1)} at most."
         )

@@ -152,7 +152,7 @@ class Briefing(Record, table="briefings", prefix="briefing"):
     inherited: Col[list[Exchange] | None] = sealed()
     """The transcript so far, if this session continues a failed one."""
     unrepeatable_session_ids: Col[list[str]]
-    """Earlier attempts that the transcript does not show. Their mutations do not run again."""
+    """Earlier attempts at its events. Their mutations do not run again."""
 
 
 class Turn(Record, table="turns", prefix="turn", viewed_with="view_agents"):

@@ -42,7 +42,7 @@ async def inheritance_of(
             *(turn.exchange for turn in turns if turn.is_sound),
         ]
         if exchanges and briefing.event_ids == [event.id for event in events]:
-            return Inheritance(previous, briefing, exchanges, briefing.unrepeatable_session_ids)
+            return Inheritance(previous, briefing, exchanges, earlier_ids)
     return Inheritance(previous, None, (), earlier_ids, await finished_changes(work, earlier_ids))
 
 
