@@ -9,7 +9,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -173,8 +173,12 @@ class FeedHub:
             await asyncio.sleep(_POLL_SECONDS)
             for tail in self._tails.values():
                 tail.poked.set()
-            with suppress(Unavailable):
+            try:
                 await self._check_access()
+            except Unavailable:
+                logger.debug("Subscribers' keys cannot be checked")
+            except Exception:
+                logger.exception("Checking subscribers' keys failed")
 
     async def _check_access(self) -> None:
         if not (subscribers := self.subscribers):

@@ -8,7 +8,7 @@ from domain.actions.calls import answer
 from domain.actions.outcomes import send_outside
 from domain.actions.records import ExecutionStatus
 from domain.desk import Desk
-from domain.errors import Unavailable
+from domain.errors import OutsideFailure, Unavailable
 from domain.sessions.engine import SHUTDOWN, advance
 from domain.sessions.records import Exchange, SessionFailure, ToolResult
 from domain.sessions.steps import Errand, Failure, Progress, Replied, Reply, Resume, Run, Step, Stop
@@ -45,7 +45,7 @@ class SessionLoop:
 
     async def _converse(self) -> None:
         while isinstance(reply := await self._ask(), Reply):
-            progress = await self._advance(Replied(self.run, reply, self._stopping.is_set()))
+            progress = await self._record(reply)
             if progress and progress.errands:
                 await self._run_errands(progress.errands)
                 progress = await self._advance(
@@ -71,11 +71,22 @@ class SessionLoop:
         finally:
             self._patience = None
 
+    async def _record(self, reply: Reply) -> Progress | None:
+        try:
+            return await self._advance(Replied(self.run, reply, self._stopping.is_set()))
+        except Exception:
+            logger.exception("A reply in session %s could not be stored", self.run.session.id)
+            bill = Reply("[]", None, [], None, reply.tokens, problem=_BROKEN.message)
+            return await self._advance(Replied(self.run, bill, self._stopping.is_set()))
+
     async def _run_errands(self, errands: list[Errand]) -> None:
         *earlier, last = self.run.exchanges
         results, unknown = list(last.results), set(self.run.unknown_calls)
         for errand in errands:
-            action = await send_outside(self._desk, errand.action, errand.call)
+            call = errand.call
+            if errand.fingerprint in unknown:  # The same reply asked for it twice.
+                call = replace(call, send=_withhold)
+            action = await send_outside(self._desk, errand.action, call)
             results[errand.position] = ToolResult(results[errand.position].call_id, *answer(action))
             if action.execution_status is ExecutionStatus.UNKNOWN:
                 unknown.add(errand.fingerprint)
@@ -97,3 +108,7 @@ class SessionLoop:
             else:
                 self.run = progress.run if progress else self.run
                 return progress
+
+
+async def _withhold(idempotency_key: str) -> None:
+    raise OutsideFailure("The same call has an unknown outcome, so it was not sent again.")

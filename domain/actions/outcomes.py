@@ -59,6 +59,9 @@ async def send_outside(desk: Desk, action: Action, call: Outside[Any]) -> Action
     """Makes the call whose intent has been committed, once, and records how it went."""
     outcome: Any
     try:
+        # A process that was frozen must not open a door long after the call was given up on.
+        if action.expires_at and action.expires_at <= desk.clock.now():
+            raise OutsideFailure("Too much time had passed, so the call was not sent.")
         async with asyncio.timeout(OUTSIDE_CALL_TIME.total_seconds()):
             outcome = await call.send(action.id)
     except (OutsideFailure, OutcomeUnknown) as error:

@@ -18,7 +18,7 @@ async def begin_or_extend(work: Work, session: Session, failure: Failure) -> dat
     failures = outage.failures + (outage.probe_session_id == session.id) if outage else 1
     pause = min(_FIRST_PAUSE * 2 ** min(failures - 1, 10), _LONGEST_PAUSE)
     if failure.retry_after is not None:
-        pause = min(failure.retry_after, _LONGEST_ASKED_PAUSE)
+        pause = min(max(failure.retry_after, _FIRST_PAUSE), _LONGEST_ASKED_PAUSE)
     retry_at = max(work.now + pause, outage.retry_at if outage else work.now)
     state = {"reason": failure.message, "failures": failures, "retry_at": retry_at}
     if outage:
