@@ -90,7 +90,10 @@ async def pending_actions(_: None, context: Context, **arguments: Any) -> Messag
 
     with context.caller.hub.join(subscriber) as tail:
         if cursor is None:
-            action_ids, cursor = await _pending_now(context, agent)
+            if wanted is None or ActionUpdateKind.CURRENT in wanted:
+                action_ids, cursor = await _pending_now(context, agent)
+            else:
+                action_ids, cursor = [], await feed.head(context.work.db)
             async for message in _current(tail, cursor, action_ids):
                 subscriber.require_access()
                 if _is_wanted(message, wanted):

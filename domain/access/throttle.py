@@ -1,4 +1,4 @@
-"""Limits password guesses for each email address. The count is stored, so all processes share it."""
+"""Limits password guesses for each email address. All processes share the stored count."""
 
 import math
 from datetime import datetime, timedelta

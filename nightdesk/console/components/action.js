@@ -1,0 +1,74 @@
+// How a tool call reads, wherever it shows.
+
+import { h } from "../lib/dom.js";
+import { viewer } from "../lib/viewer.js";
+import { fieldName, words } from "../lib/words.js";
+import { badge, status } from "./badge.js";
+import { value } from "./values.js";
+
+export const OUTCOME = `id approvalStatus executionStatus error editedArguments decisionReason
+  decidedAt decidedBy { id name }`;
+export const ACTION = `${OUTCOME} toolName arguments sandbox createdAt preview { summary }
+  agent { id name model } property { id name timezone }`;
+
+const NOT_DECIDED = { PENDING: "Waits for a decision", EXPIRED: "Expired before anyone decided" };
+
+export function actionTitle(action) {
+  return action.preview?.summary ?? words(action.toolName);
+}
+
+export function hasFailed({ executionStatus }) {
+  return executionStatus === "FAILED" || executionStatus === "UNKNOWN";
+}
+
+export function actionBadges(action) {
+  const { approvalStatus, executionStatus } = action;
+  return [
+    approvalStatus === "AUTO_EXECUTED" ? badge("Auto") : status(approvalStatus),
+    (hasFailed(action) || executionStatus === "RUNNING") && status(executionStatus),
+    action.sandbox && badge("Sandbox"),
+  ];
+}
+
+/** "Approved by Dana. Failed: the lock is jammed." */
+export function outcomeText(action) {
+  const { approvalStatus, decidedBy, decisionReason, editedArguments, error } = action;
+  const who = decidedBy?.id === viewer.id ? "you" : decidedBy?.name;
+  const decision = {
+    ...NOT_DECIDED,
+    APPROVED: `Approved ${editedArguments ? "with edits " : ""}by ${who}`,
+    REJECTED: `Rejected by ${who}`,
+    AUTO_EXECUTED: "Ran without asking",
+    REFUSED: "Refused",
+  }[approvalStatus];
+  const result = {
+    RUNNING: "Running…",
+    SUCCEEDED: "Done.",
+    FAILED: `Failed: ${error}`,
+    UNKNOWN: `Not confirmed, so check it yourself. ${error ?? ""}`,
+    NOT_RUN: error ?? decisionReason,
+  }[action.executionStatus];
+  return `${decision}. ${result ?? ""}`.trim();
+}
+
+/** The values that a proposal would change, before and after. Without a preview, its arguments. */
+export function changes(action) {
+  const zone = action.property?.timezone;
+  const all = action.preview?.changes ?? [];
+  const line = (label, ...contents) => [h("dt", label), h("dd", contents)];
+  const changed = ({ verb, noun, label, fields }) => [
+    verb === "delete" && line(`Delete ${noun}`, label),
+    verb !== "delete" && all.length > 1 && line(words(`${verb} ${noun}`), label),
+    fields.map(({ field, before, after }) =>
+      line(
+        fieldName(field),
+        verb === "update" && h("span.before", value(before, zone, field), " → "),
+        value(after, zone, field),
+      ),
+    ),
+  ];
+  if (all.some(({ verb, fields }) => verb === "delete" || fields.length)) {
+    return h("dl.facts", all.map(changed));
+  }
+  return value(action.arguments, zone);
+}

@@ -1,0 +1,6 @@
+import { query } from "./api.js";
+
+/** Every tool, with its schema and permission. Connected servers add to them, so none are kept. */
+export async function loadTools() {
+  return (await query("{ tools { name kind description permission inputSchema } }")).tools;
+}

@@ -1,0 +1,81 @@
+// Every screen and its place in the menu.
+//
+// A screen is a module in screens/ whose default export takes { params, signal } and gives an
+// element. `signal` aborts when the person leaves.
+
+/** [address, module, the permission that it needs] */
+export const ROUTES = [
+  ["/inbox", "inbox/inbox", "view_agents"],
+  ["/inbox/:id", "inbox/proposal", "view_agents"],
+  ["/agents", "agents/list", "view_agents"],
+  ["/agents/new", "agents/new", "modify_agents"],
+  ["/agents/:id", "agents/overview", "view_agents"],
+  ["/agents/:id/instructions", "agents/instructions", "view_agents"],
+  ["/agents/:id/tools", "agents/tools", "view_agents"],
+  ["/agents/:id/streams", "agents/streams", "view_agents"],
+  ["/agents/:id/sessions", "agents/sessions", "view_agents"],
+  ["/agents/:id/actions", "agents/actions", "view_agents"],
+  ["/agents/:id/settings", "agents/settings", "view_agents"],
+  ["/skills", "skills", "view_agents"],
+  ["/sessions", "sessions/list", "view_agents"],
+  ["/sessions/:id", "sessions/session", "view_agents"],
+  ["/actions", "actions", "view_agents"],
+  ["/actions/:id", "inbox/proposal", "view_agents"],
+  ["/events", "events/list", "view_agents"],
+  ["/events/:id", "events/event", "view_agents"],
+  ["/memories", "memories/list", "view_memories"],
+  ["/memories/:id", "memories/memory", "view_memories"],
+  ["/sandbox", "sandbox/sandbox", "modify_agents"],
+  ["/properties", "rentals/properties", "view_properties"],
+  ["/properties/:id", "rentals/property", "view_properties"],
+  ["/reservations", "rentals/reservations", "view_reservations"],
+  ["/reservations/:id", "rentals/reservation", "view_reservations"],
+  ["/tasks", "rentals/tasks", "view_tasks"],
+  ["/devices", "rentals/devices", "view_devices"],
+  ["/codes", "rentals/codes", "view_codes"],
+  ["/settings/account", "settings/account"],
+  ["/settings/organization", "settings/organization", "view_organization"],
+  ["/settings/members", "settings/members", "view_members"],
+  ["/settings/roles", "settings/roles", "view_members"],
+  ["/settings/keys", "settings/keys", "view_members"],
+  ["/settings/audit", "settings/audit", "view_organization"],
+];
+
+/** Groups of [label, address, icon]. The first entry that a person may open is their home. */
+export const MENU = {
+  "": [["Inbox", "/inbox", "inbox"]],
+  Agents: [
+    ["Agents", "/agents", "agent"],
+    ["Sessions", "/sessions", "session"],
+    ["Action log", "/actions", "log"],
+    ["Events", "/events", "event"],
+    ["Memories", "/memories", "memory"],
+    ["Skills", "/skills", "skill"],
+    ["Sandbox", "/sandbox", "sandbox"],
+  ],
+  Rentals: [
+    ["Tasks", "/tasks", "task"],
+    ["Reservations", "/reservations", "calendar"],
+    ["Properties", "/properties", "property"],
+    ["Devices", "/devices", "lock"],
+    ["Door codes", "/codes", "key"],
+  ],
+  Company: [["Settings", "/settings/account", "settings"]],
+};
+
+/** What a phone's bottom bar offers, as far as there is room and the role allows. */
+export const SHORTCUTS = ["/inbox", "/agents", "/tasks", "/reservations", "/properties"];
+
+/** The tabs of the settings screen, as [label, address]. */
+export const SETTINGS = [
+  ["Account", "/settings/account"],
+  ["Organization", "/settings/organization"],
+  ["Members", "/settings/members"],
+  ["Roles", "/settings/roles"],
+  ["API keys", "/settings/keys"],
+  ["Audit trail", "/settings/audit"],
+];
+
+export function permissionFor(address) {
+  return ROUTES.find(([pattern]) => pattern === address)[2];
+}

@@ -1,0 +1,137 @@
+// One proposal. Its height never changes, so the cards below it stay where they are.
+
+import { ACTION, actionTitle, changes, hasFailed, outcomeText } from "../../components/action.js";
+import { badge } from "../../components/badge.js";
+import { button } from "../../components/button.js";
+import { EVENT, eventLine } from "../../components/event.js";
+import { icon } from "../../components/icon.js";
+import { meta, notice } from "../../components/layout.js";
+import { modelBadge } from "../../components/model.js";
+import { age, time } from "../../components/time.js";
+import { lookUp } from "../../lib/api.js";
+import { fill, h, uniqueId } from "../../lib/dom.js";
+import { subscribe } from "../../lib/live.js";
+import { may } from "../../lib/viewer.js";
+import { count } from "../../lib/words.js";
+import { approve, edit, reject } from "./decisions.js";
+
+export const PROPOSAL = `${ACTION} heldReason expiresAt rationale causes { ${EVENT} }
+  session { id status model eventCount }
+  preview { changes { verb noun label fields { field before after } } }`;
+
+const SESSION_END = `subscription($id: ID, $after: String) {
+  sessionProgress(sessionId: $id, after: $after, kinds: [FINISHED]) { cursor } }`;
+const UNSETTLED = ["NOT_RUN", "RUNNING"];
+const NO_REASON = "The agent gave no reason.";
+
+export class Card {
+  /** With `onSelect` it is one of a list. `onChange` is called when its state changes. */
+  constructor(action, tools, { signal, onSelect, onChange }) {
+    this.action = action;
+    this.tool = tools.find((each) => each.name === action.toolName);
+    this.mayDecide = may("approve_actions", this.tool?.permission);
+    this.onChange = onChange;
+    this.footer = h("footer", { "aria-live": "polite" });
+    const titleId = uniqueId();
+    const title = actionTitle(action);
+    this.box = h("input", {
+      type: "checkbox",
+      "aria-label": `Select: ${title}`,
+      oninput: onSelect,
+    });
+    this.element = h(
+      "article.card",
+      { tabindex: -1, "aria-labelledby": titleId },
+      h(
+        "header",
+        h("h2", { id: titleId }, onSelect ? h("a", { href: this.address }, title) : title),
+        onSelect && this.mayDecide && h("label.select", this.box),
+      ),
+      this.#byline(),
+      action.heldReason && notice("warn", action.heldReason),
+      h("div.changes", changes(action)),
+      h("dl.facts.grounds", h("dt", "Why"), this.#rationale(signal), this.#causes()),
+      this.footer,
+    );
+    this.#showState();
+  }
+
+  get address() {
+    return `/inbox/${this.action.id}`;
+  }
+
+  isPending() {
+    return this.action.approvalStatus === "PENDING";
+  }
+
+  /** Takes news of the decision or outcome. Answers can overtake each other, so it never goes back. */
+  update(news) {
+    const isOlder =
+      UNSETTLED.includes(news.executionStatus) && !UNSETTLED.includes(this.action.executionStatus);
+    if (news.approvalStatus === "PENDING" || isOlder) return;
+    const hadFocus = this.footer.contains(document.activeElement);
+    this.action = { ...this.action, ...news, preview: this.action.preview };
+    this.changedAt = performance.now();
+    this.#showState();
+    if (hadFocus) this.element.focus({ preventScroll: true });
+    this.onChange?.();
+  }
+
+  #showState() {
+    const { action } = this;
+    this.element.classList.toggle("settled", !this.isPending());
+    if (this.isPending()) return fill(this.footer, this.#controls());
+    this.box.checked = false;
+    this.box.disabled = true;
+    const [tone, symbol] = hasFailed(action)
+      ? ["bad", "warning"]
+      : ({ SUCCEEDED: ["good", "check"], RUNNING: ["plain", "session"] }[
+          action.executionStatus
+        ] ?? ["plain", "close"]);
+    fill(this.footer, h(`p.outcome.${tone}`, icon(symbol), h("span.clamped", outcomeText(action))));
+  }
+
+  #controls() {
+    if (!this.mayDecide) return h("p.outcome", "Your role cannot decide this.");
+    return [
+      button("Approve", () => approve(this), { kind: "primary", "data-key": "a" }),
+      this.tool && button("Edit", () => edit(this), { "data-key": "e" }),
+      button("Reject", () => reject([this]), { "data-key": "r" }),
+    ];
+  }
+
+  #byline() {
+    const { agent, property, session, sandbox, createdAt, expiresAt } = this.action;
+    const zone = property?.timezone;
+    return h(
+      "div.byline",
+      meta(agent.name, property?.name),
+      modelBadge(session?.model ?? agent.model),
+      sandbox && badge("Sandbox"),
+      expiresAt && this.isPending() && badge(["Expires ", time(expiresAt, zone)], "warn"),
+      h("span.waited", age(createdAt, zone), " ago"),
+    );
+  }
+
+  #rationale(signal) {
+    const { id, rationale, session } = this.action;
+    const text = h("span.clamped", rationale ?? NO_REASON);
+    if (rationale || session?.status !== "RUNNING") return h("dd", text);
+    text.textContent = "The agent is still writing…";
+    subscribe(SESSION_END, {
+      variables: { id: session.id },
+      signal,
+      receive: async () =>
+        (text.textContent = (await lookUp("action", id, "rationale")).rationale ?? NO_REASON),
+    });
+    return h("dd.reserved", text);
+  }
+
+  #causes() {
+    const { causes, session } = this.action;
+    if (!causes.length) return null;
+    const others = session.eventCount - causes.length;
+    const rest = h("a", { href: `/sessions/${session.id}` }, `and ${count(others, "more event")}`);
+    return [h("dt", "After"), h("dd", causes.map(eventLine), others > 0 && meta(rest))];
+  }
+}

@@ -1,0 +1,89 @@
+import { status } from "../../components/badge.js";
+import { createButton, dangerButton, editButton } from "../../components/editing.js";
+import { byChoice, byRecord } from "../../components/filters.js";
+import { page } from "../../components/layout.js";
+import { listing } from "../../components/listing.js";
+import { secret } from "../../components/secret.js";
+import { titled } from "../../components/table.js";
+import { time } from "../../components/time.js";
+import { fetchAll } from "../../lib/api.js";
+import { may } from "../../lib/viewer.js";
+import { choices } from "../../lib/words.js";
+
+const SELECTION = "id name pin status startsAt endsAt device { name } property { name timezone }";
+const LOCKS = { types: ["LOCK"] };
+
+const codeFields = (zone, pinHint) => [
+  { name: "name", label: "Whose code", required: true },
+  { name: "pin", inputmode: "numeric", hint: pinHint },
+  { name: "startsAt", type: "moment", zone, half: true },
+  { name: "endsAt", type: "moment", zone, half: true },
+];
+
+export default async function codes() {
+  const list = await listing({
+    source: { field: "accessCodes", type: "AccessCode", selection: SELECTION },
+    filters: [
+      byRecord("property", "Property", "propertyIds", "Property"),
+      byChoice("status", "Status", "statuses", choices("ACTIVE", "SCHEDULED", "EXPIRED")),
+    ],
+    columns: [
+      ["Code", ({ name, device, property }) => titled(name, `${device.name} · ${property.name}`)],
+      ["Status", (code) => status(code.status)],
+      ["PIN", ({ pin, name }) => secret(pin, `the PIN of ${name}`)],
+      ["From", ({ startsAt, property }) => time(startsAt, property.timezone)],
+      ["Until", ({ endsAt, property }) => time(endsAt, property.timezone), "until"],
+      may("modify_codes") && ["Actions", controls, "actions"],
+    ],
+    nothing: {
+      symbol: "key",
+      title: "No door codes yet",
+      text: "Give a guest or a cleaner a code on one of your locks, for as long as they need it.",
+    },
+  });
+  return page(
+    { title: "Door codes", actions: may("modify_codes", "view_devices") && (await create()) },
+    list.element,
+  );
+}
+
+async function create() {
+  const locks = await fetchAll({
+    field: "devices",
+    type: "Device",
+    selection: "id property { timezone }",
+    filter: LOCKS,
+  });
+  const zone = (chosen) => locks.find(({ id }) => id === chosen("deviceId"))?.property.timezone;
+  const lock = {
+    name: "deviceId",
+    label: "Lock",
+    type: "record",
+    kind: "Device",
+    filter: LOCKS,
+    required: true,
+  };
+  return createButton("New code", {
+    mutation: "createCode",
+    fields: [lock, ...codeFields(zone, "Leave it empty for a random one.")],
+  });
+}
+
+function controls(code) {
+  const input = { codeId: code.id };
+  return [
+    editButton({
+      title: "Edit code",
+      mutation: "updateCode",
+      input,
+      fields: codeFields(code.property.timezone),
+      values: code,
+    }),
+    dangerButton("Delete", {
+      title: `Delete the code of ${code.name}?`,
+      intro: "It stops opening the door.",
+      mutation: "deleteCode",
+      input,
+    }),
+  ];
+}

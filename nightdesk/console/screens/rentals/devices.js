@@ -1,0 +1,154 @@
+import { status } from "../../components/badge.js";
+import { dialog } from "../../components/dialog.js";
+import {
+  createButton,
+  dangerButton,
+  editButton,
+  mutationButton,
+} from "../../components/editing.js";
+import { byChoice, byRecord, bySearch } from "../../components/filters.js";
+import { facts, page } from "../../components/layout.js";
+import { listing } from "../../components/listing.js";
+import { titled } from "../../components/table.js";
+import { h } from "../../lib/dom.js";
+import { queryValue, refresh } from "../../lib/router.js";
+import { may, organization } from "../../lib/viewer.js";
+import { choices, degrees, words } from "../../lib/words.js";
+
+const SELECTION = `id name type provider status locked mode temperature targetTemperature alert
+  batteryPercent property { id name }`;
+const TYPES = choices("LOCK", "THERMOSTAT", "SENSOR");
+const FIELDS = [
+  { name: "name", required: true },
+  { name: "propertyId", type: "record", kind: "Property", required: true },
+];
+
+export default async function devices() {
+  const list = await listing({
+    source: { field: "devices", type: "Device", selection: SELECTION },
+    filters: [
+      bySearch(),
+      byChoice("type", "Type", "types", TYPES),
+      byRecord("property", "Property", "propertyIds", "Property"),
+    ],
+    open,
+    columns: [
+      ["Device", ({ name, property }) => titled(name, property.name)],
+      ["Status", (device) => status(device.status)],
+      ["Now", reading],
+      ["Battery", battery, "wide"],
+      ["Provider", ({ provider }) => words(provider), "wide"],
+      may("modify_devices") && ["Actions", command, "actions"],
+    ],
+    nothing: {
+      symbol: "lock",
+      title: "No devices yet",
+      text: "Add a simulated lock, thermostat or sensor to try agents on.",
+    },
+  });
+  const create = createButton("New device", {
+    intro: "This makes a simulated device.",
+    mutation: "createDevice",
+    fields: [...FIELDS, { name: "type", type: "select", options: TYPES, required: true }],
+    values: { propertyId: queryValue("property") },
+  });
+  return page({ title: "Devices", actions: may("modify_devices") && create }, list.element);
+}
+
+function reading({ type, locked, mode, temperature, targetTemperature, alert }) {
+  if (type === "LOCK") return { true: "Locked", false: "Unlocked" }[locked] ?? "Not known";
+  const setting = mode && [
+    words(mode).toLowerCase(),
+    mode !== "OFF" && targetTemperature != null && degrees(targetTemperature),
+  ];
+  const parts = [
+    temperature != null && degrees(temperature),
+    setting?.filter(Boolean).join(" to "),
+    alert,
+  ];
+  return parts.filter(Boolean).join(", ") || "No alert";
+}
+
+function battery({ batteryPercent }) {
+  return batteryPercent != null && `${batteryPercent}%`;
+}
+
+function command(device) {
+  const { name, property } = device;
+  const input = { deviceId: device.id };
+  if (device.type === "THERMOSTAT") {
+    const label = `Temperature in °${organization.temperatureUnit[0]}`;
+    const fields = [
+      {
+        name: "temperature",
+        label,
+        type: "number",
+        required: true,
+        value: device.targetTemperature,
+      },
+    ];
+    return createButton("Set", {
+      look: {},
+      title: `${name} at ${property.name}`,
+      submit: "Set",
+      mutation: "setDeviceTemperature",
+      input,
+      fields,
+    });
+  }
+  if (device.type !== "LOCK") return null;
+  if (!device.locked) return mutationButton("Lock", "lockDevice", input);
+  return createButton("Unlock", {
+    look: {},
+    title: `Unlock ${name} at ${property.name}?`,
+    submit: "Unlock",
+    mutation: "unlockDevice",
+    input,
+  });
+}
+
+function open(device) {
+  const change = { input: { deviceId: device.id }, then: () => (sheet.close(), refresh()) };
+  const values = { ...device, propertyId: device.property.id };
+  const mode = {
+    name: "mode",
+    type: "select",
+    required: true,
+    options: choices("HEAT", "COOL", "HEAT_COOL", "OFF"),
+  };
+  const controls = [
+    editButton({
+      ...change,
+      title: "Edit device",
+      mutation: "updateDevice",
+      fields: FIELDS,
+      values,
+    }),
+    device.type === "THERMOSTAT" &&
+      createButton("Change mode", {
+        ...change,
+        look: {},
+        submit: "Set",
+        mutation: "setDeviceMode",
+        fields: [mode],
+        values,
+      }),
+    dangerButton("Remove", {
+      ...change,
+      title: `Remove ${device.name}?`,
+      mutation: "deleteDevice",
+    }),
+  ];
+  const sheet = dialog(
+    device.name,
+    facts([
+      ["Status", status(device.status)],
+      ["Now", reading(device)],
+      ["Property", device.property.name],
+      ["Type", words(device.type)],
+      ["Battery", battery(device)],
+      ["Provider", words(device.provider)],
+    ]),
+    may("modify_devices") && h("div.form-actions", controls),
+  );
+}

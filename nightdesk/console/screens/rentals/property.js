@@ -1,0 +1,106 @@
+import { status } from "../../components/badge.js";
+import { linkButton } from "../../components/button.js";
+import { editButton } from "../../components/editing.js";
+import { facts, page, section } from "../../components/layout.js";
+import { secret } from "../../components/secret.js";
+import { lookUp } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { may } from "../../lib/viewer.js";
+import { choices, fieldName } from "../../lib/words.js";
+import { permissionFor } from "../../routes.js";
+import { ZONE_FIELD } from "./zones.js";
+
+const half = (name, more) => ({ name, half: true, ...more });
+const state = (name, label, ...values) =>
+  half(name, { label, type: "select", required: true, options: choices(...values) });
+const STATES = [
+  state("readinessStatus", "Readiness", "READY", "NOT_READY", "OCCUPIED"),
+  state("cleaningStatus", "Cleaning", "CLEAN", "DIRTY", "IN_PROGRESS"),
+  state("inspectionStatus", "Inspection", "NOT_NEEDED", "PENDING", "PASSED", "FAILED"),
+  state("maintenanceStatus", "Maintenance", "OK", "NEEDED", "IN_PROGRESS", "OUT_OF_SERVICE"),
+];
+const DETAILS = [
+  { name: "name", required: true },
+  { name: "address" },
+  ...["city", "region", "postalCode", "country"].map((name) => half(name)),
+  { ...ZONE_FIELD, half: true },
+  state("status", "Status", "ACTIVE", "INACTIVE"),
+  ...["checkInTime", "checkOutTime"].map((name) => half(name, { type: "time", required: true })),
+  ...["maxGuests", "bedrooms", "bathrooms"].map((name) => half(name, { type: "number" })),
+  half("currency", { required: true }),
+  ...["petsAllowed", "smokingAllowed", "eventsAllowed"].map((name) => ({ name, type: "checkbox" })),
+  { name: "tags", type: "lines" },
+  { name: "notes", type: "textarea" },
+];
+const GROUPS = { name: "groupIds", label: "Groups", type: "records", kind: "PropertyGroup" };
+const SECRETS = ["wifiPassword", "doorCode", "gateCode", "lockboxCode"];
+const ACCESS = ["wifiName", ...SECRETS].map((name) => ({ name }));
+const RELATED = {
+  Reservations: "/reservations",
+  Tasks: "/tasks",
+  Devices: "/devices",
+  "Door codes": "/codes",
+};
+
+export default async function propertyScreen({ params: { id } }) {
+  const names = [...STATES, ...DETAILS, ...ACCESS].map(({ name }) => name);
+  const property = await lookUp("property", id, `${names.join(" ")} groups { id name }`);
+  const values = { ...property, groupIds: property.groups.map((group) => group.id) };
+  const editor = (title, mutation, fields, permission) =>
+    may("modify_properties", permission) &&
+    editButton({ title, mutation, input: { propertyId: id }, fields, values });
+  const related = Object.entries(RELATED).filter(([, href]) => may(permissionFor(href)));
+  const allowed = ["pets", "smoking", "events"].filter((each) => property[`${each}Allowed`]);
+  const access = facts([
+    ["Wi-Fi name", property.wifiName],
+    ...SECRETS.map((name) => [fieldName(name), secret(property[name], fieldName(name))]),
+  ]);
+  return page(
+    {
+      title: property.name,
+      back: ["properties", "/properties"],
+      beside: status(property.status),
+      narrow: true,
+    },
+    h(
+      "div.row",
+      related.map(([label, href]) => linkButton(label, `${href}?property=${id}`)),
+    ),
+    section(
+      { title: "State", actions: editor("State", "updatePropertyStatus", STATES) },
+      h("div.panel", facts(STATES.map(({ name, label }) => [label, status(property[name])]))),
+    ),
+    section(
+      { title: "Details", actions: editor("Details", "updateProperty", [...DETAILS, GROUPS]) },
+      h(
+        "div.panel",
+        facts([
+          [
+            "Address",
+            ["address", "city", "region", "postalCode"]
+              .map((name) => property[name])
+              .filter(Boolean)
+              .join(", "),
+          ],
+          ["Time zone", property.timezone.replaceAll("_", " ")],
+          ["Check-in", property.checkInTime],
+          ["Check-out", property.checkOutTime],
+          ["Sleeps", property.maxGuests],
+          ["Bedrooms", property.bedrooms],
+          ["Bathrooms", property.bathrooms],
+          ["Allows", allowed.join(", ")],
+          ["Groups", property.groups.map(({ name }) => name).join(", ")],
+          ["Tags", property.tags.join(", ")],
+          ["Notes", property.notes],
+        ]),
+      ),
+    ),
+    section(
+      {
+        title: "Getting in",
+        actions: editor("Getting in", "updateProperty", ACCESS, "modify_codes"),
+      },
+      h("div.panel", access.children.length ? access : h("p.muted", "No Wi-Fi or codes to show.")),
+    ),
+  );
+}

@@ -1,0 +1,64 @@
+import { dangerButton, editButton, mutationButton } from "../../components/editing.js";
+import { facts, page } from "../../components/layout.js";
+import { time } from "../../components/time.js";
+import { lookUp } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { may } from "../../lib/viewer.js";
+import { STAY, stayFields, stayStatus } from "./reservations.js";
+
+const SELECTION = `${STAY} guestEmail guestPhone guestCount confirmationCode notes
+  totalAmount paidAmount currency cancellationReason`;
+const NEXT_STEPS = {
+  NOT_ARRIVED: ["Check in", "CHECKED_IN"],
+  CHECKED_IN: ["Check out", "CHECKED_OUT"],
+};
+
+export default async function reservationScreen({ params: { id } }) {
+  const stay = await lookUp("reservation", id, SELECTION);
+  const { property, currency } = stay;
+  const input = { reservationId: id };
+  const money = (amount) => amount && `${amount} ${currency ?? ""}`;
+  const [step, checkInState] = NEXT_STEPS[stay.checkInState] ?? [];
+  const controls = [
+    step && mutationButton(step, "updateCheckInState", { ...input, checkInState }),
+    editButton({
+      title: "Edit reservation",
+      mutation: "updateReservation",
+      input,
+      fields: stayFields(property.timezone),
+      values: stay,
+    }),
+    dangerButton("Cancel stay", {
+      title: "Cancel this stay?",
+      mutation: "cancelReservation",
+      input,
+      fields: [{ name: "reason", required: false }],
+    }),
+  ];
+  return page(
+    {
+      title: stay.guestName ?? "Unnamed guest",
+      back: ["reservations", "/reservations"],
+      beside: stayStatus(stay),
+      narrow: true,
+    },
+    may("modify_reservations") && stay.status !== "CANCELLED" && h("div.row", controls),
+    h(
+      "div.panel",
+      facts([
+        ["Property", h("a", { href: `/properties/${property.id}` }, property.name)],
+        ["Check-in", time(stay.checkInAt, property.timezone)],
+        ["Check-out", time(stay.checkOutAt, property.timezone)],
+        ["Guests", stay.guestCount],
+        ["Email", stay.guestEmail],
+        ["Phone", stay.guestPhone],
+        ["Channel", stay.channel],
+        ["Confirmation", stay.confirmationCode],
+        ["Total", money(stay.totalAmount)],
+        ["Paid", money(stay.paidAmount)],
+        ["Notes", stay.notes],
+        ["Cancelled because", stay.cancellationReason],
+      ]),
+    ),
+  );
+}

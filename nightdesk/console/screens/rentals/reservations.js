@@ -1,0 +1,78 @@
+import { status } from "../../components/badge.js";
+import { createButton } from "../../components/editing.js";
+import { byChoice, byDates, byRecord, bySearch } from "../../components/filters.js";
+import { page } from "../../components/layout.js";
+import { listing } from "../../components/listing.js";
+import { titled } from "../../components/table.js";
+import { time } from "../../components/time.js";
+import { navigate, queryValue } from "../../lib/router.js";
+import { may } from "../../lib/viewer.js";
+import { choices } from "../../lib/words.js";
+import { chosenPropertyZone } from "./zones.js";
+
+export const STAY =
+  "id status checkInState guestName checkInAt checkOutAt channel property { id name timezone }";
+
+export function stayFields(zone) {
+  return [
+    { name: "guestName", required: true },
+    { name: "checkInAt", type: "moment", zone, required: true, half: true },
+    { name: "checkOutAt", type: "moment", zone, required: true, half: true },
+    { name: "guestEmail", label: "Email", type: "email", half: true },
+    { name: "guestPhone", label: "Phone", type: "tel", half: true },
+    { name: "guestCount", label: "Guests", type: "number", step: 1, half: true },
+    { name: "confirmationCode", half: true },
+    { name: "notes", type: "textarea" },
+  ];
+}
+
+export function stayStatus(stay) {
+  const isUnderWay = stay.status === "CONFIRMED" && stay.checkInState !== "NOT_ARRIVED";
+  return status(isUnderWay ? stay.checkInState : stay.status);
+}
+
+export default async function reservations() {
+  const list = await listing({
+    source: { field: "reservations", type: "Reservation", selection: STAY },
+    filters: [
+      bySearch(),
+      byRecord("property", "Property", "propertyIds", "Property"),
+      byChoice(
+        "status",
+        "Status",
+        "statuses",
+        choices("CONFIRMED", "TENTATIVE", "UNVERIFIED", "CANCELLED"),
+      ),
+      byDates("during"),
+    ],
+    href: ({ id }) => `/reservations/${id}`,
+    columns: [
+      ["Guest", ({ guestName, property }) => titled(guestName ?? "Unnamed guest", property.name)],
+      ["Status", stayStatus],
+      ["Check-in", ({ checkInAt, property }) => time(checkInAt, property.timezone)],
+      ["Check-out", ({ checkOutAt, property }) => time(checkOutAt, property.timezone), "until"],
+      ["Channel", ({ channel }) => channel, "wide"],
+    ],
+    nothing: {
+      symbol: "calendar",
+      title: "No reservations yet",
+      text: "Add a stay, so that agents know who is at a property and when.",
+    },
+  });
+  const property = {
+    name: "propertyId",
+    type: "record",
+    kind: "Property",
+    required: true,
+    value: queryValue("property"),
+  };
+  const actions =
+    may("modify_reservations") &&
+    createButton("New reservation", {
+      mutation: "createReservation",
+      fields: [property, ...stayFields(await chosenPropertyZone())],
+      selection: "id",
+      then: ({ id }) => navigate(`/reservations/${id}`),
+    });
+  return page({ title: "Reservations", actions }, list.element);
+}

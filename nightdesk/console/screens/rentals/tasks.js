@@ -1,0 +1,142 @@
+import { badge, status } from "../../components/badge.js";
+import { dialog } from "../../components/dialog.js";
+import {
+  createButton,
+  dangerButton,
+  editButton,
+  mutationButton,
+} from "../../components/editing.js";
+import { byChoice, byRecord, bySearch } from "../../components/filters.js";
+import { facts, page } from "../../components/layout.js";
+import { listing } from "../../components/listing.js";
+import { titled } from "../../components/table.js";
+import { time } from "../../components/time.js";
+import { h } from "../../lib/dom.js";
+import { queryValue, refresh } from "../../lib/router.js";
+import { may } from "../../lib/viewer.js";
+import { choices, words } from "../../lib/words.js";
+import { chosenPropertyZone } from "./zones.js";
+
+const SELECTION = `id name description status priority dueAt overdue department { id name }
+  assignee { id name } property { name timezone }`;
+const STATUSES = choices("PENDING", "IN_PROGRESS", "COMPLETED", "CANCELLED");
+const PRIORITIES = choices("LOW", "NORMAL", "HIGH", "URGENT");
+
+const taskFields = (zone) => [
+  { name: "name", label: "Task", required: true },
+  { name: "description", type: "textarea" },
+  { name: "departmentId", type: "record", kind: "Department", required: true, half: true },
+  {
+    name: "priority",
+    type: "select",
+    options: PRIORITIES,
+    value: "NORMAL",
+    required: true,
+    half: true,
+  },
+  {
+    name: "assigneeId",
+    type: "record",
+    kind: "Member",
+    filter: { isAgent: false },
+    blank: "Nobody",
+  },
+  { name: "dueAt", type: "moment", zone },
+];
+
+export default async function tasks() {
+  const isOpen = (task) => task.status === "PENDING" || task.status === "IN_PROGRESS";
+  const complete = (task) =>
+    isOpen(task) &&
+    mutationButton(
+      "Done",
+      "updateTaskStatus",
+      { taskId: task.id, status: "COMPLETED" },
+      list.reload,
+    );
+  const list = await listing({
+    source: { field: "tasks", type: "Task", selection: SELECTION },
+    filters: [
+      bySearch(),
+      byChoice("status", "Status", "statuses", STATUSES),
+      byRecord("property", "Property", "propertyIds", "Property"),
+      byRecord("department", "Department", "departmentIds", "Department"),
+    ],
+    open,
+    columns: [
+      [
+        "Task",
+        ({ name, property, department }) => titled(name, `${property.name} · ${department.name}`),
+      ],
+      [
+        "Status",
+        (task) =>
+          h(
+            "span.row.unbroken",
+            task.overdue ? badge("Overdue", "bad") : status(task.status),
+            ["HIGH", "URGENT"].includes(task.priority) && status(task.priority),
+          ),
+      ],
+      ["Assignee", ({ assignee }) => assignee?.name, "wide"],
+      ["Due", ({ dueAt, property }) => time(dueAt, property.timezone)],
+      may("modify_tasks") && ["Actions", (task) => complete(task), "actions"],
+    ],
+    nothing: {
+      symbol: "task",
+      title: "No tasks yet",
+      text: "Cleaning and repairs show here, whether a person or an agent asked for them. Each needs a department, from Settings.",
+    },
+  });
+  const property = {
+    name: "propertyId",
+    type: "record",
+    kind: "Property",
+    required: true,
+    value: queryValue("property"),
+  };
+  const actions =
+    may("modify_tasks") &&
+    createButton("New task", {
+      mutation: "createTask",
+      fields: [property, ...taskFields(await chosenPropertyZone())],
+    });
+  return page({ title: "Tasks", actions }, list.element);
+}
+
+function open(task) {
+  const { property, department, assignee } = task;
+  const change = { input: { taskId: task.id }, then: () => (sheet.close(), refresh()) };
+  const values = { ...task, departmentId: department.id, assigneeId: assignee?.id };
+  const statusField = { name: "status", type: "select", options: STATUSES, required: true };
+  const controls = [
+    editButton({
+      ...change,
+      title: "Edit task",
+      mutation: "updateTask",
+      fields: taskFields(property.timezone),
+      values,
+    }),
+    createButton("Change status", {
+      ...change,
+      look: {},
+      submit: "Save",
+      mutation: "updateTaskStatus",
+      fields: [statusField],
+      values,
+    }),
+    dangerButton("Delete", { ...change, title: "Delete this task?", mutation: "deleteTask" }),
+  ];
+  const sheet = dialog(
+    task.name,
+    facts([
+      ["Status", status(task.status)],
+      ["Property", property.name],
+      ["Department", department.name],
+      ["Priority", words(task.priority)],
+      ["Assignee", assignee?.name],
+      ["Due", time(task.dueAt, property.timezone)],
+      ["Description", task.description],
+    ]),
+    may("modify_tasks") && h("div.form-actions", controls),
+  );
+}

@@ -1,0 +1,129 @@
+import { linkButton } from "../../components/button.js";
+import { field } from "../../components/field.js";
+import { form } from "../../components/form.js";
+import { empty, notice, page, section } from "../../components/layout.js";
+import { schemaFields, schemaOf } from "../../components/schema-fields.js";
+import { fetchAll, lookUp, mutate, query } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { queryValue, refresh, setQueryValue } from "../../lib/router.js";
+import { loadTools } from "../../lib/tools.js";
+import { eventName, words } from "../../lib/words.js";
+import { sampleOf } from "./samples.js";
+import { watcher } from "./watcher.js";
+
+export default async function sandbox({ signal }) {
+  const [agents, tools, { eventTypes }] = await Promise.all([
+    fetchAll({
+      field: "agents",
+      type: "Agent",
+      selection: "id name eventTypes tools { name mode }",
+    }),
+    loadTools(),
+    query("{ eventTypes { name } }"),
+  ]);
+  if (!agents.length) return page({ title: "Sandbox" }, noAgents());
+  const agent = agents.find(({ id }) => id === queryValue("agent")) ?? agents.at(-1);
+  const types = [...new Set([...agent.eventTypes, ...eventTypes.map(({ name }) => name)])];
+  const type = types.find((each) => each === queryValue("type")) ?? types[0];
+  const { entityType, subject, payload } = await sampleOf(type);
+  const result = watcher(signal);
+
+  async function send({ propertyId, ...values }) {
+    const entityId = subject && values[subject.name];
+    const about = entityId && (await lookUp(entityType, entityId, "property { id }"));
+    const event = {
+      type,
+      entityType,
+      entityId,
+      propertyId: about?.property.id ?? propertyId,
+      reservationId: values.reservationId,
+      payload: values,
+    };
+    const { id } = await mutate(
+      "sendSandboxEvent",
+      { agentId: agent.id, event },
+      "id",
+      "SandboxEventInput",
+    );
+    result.watch(id, agent.id);
+  }
+
+  const fields = [
+    subject ?? { name: "propertyId", type: "record", kind: "Property" },
+    ...schemaFields(schemaOf(payload), payload),
+  ];
+  const sample = form({
+    fields,
+    values: payload,
+    submit: "Send event",
+    save: send,
+    isDisposable: true,
+  });
+  return page(
+    { title: "Sandbox" },
+    h(
+      "div.split",
+      section(
+        { title: "Event", hint: "It runs at once, even while the agent is paused." },
+        h(
+          "div.fields",
+          picker(
+            "agent",
+            agent.id,
+            agents.map(({ id, name }) => ({ value: id, label: name })),
+          ),
+          picker(
+            "type",
+            type,
+            types.map((value) => ({ value, label: eventName(value) })),
+          ),
+        ),
+        warning(agent, tools),
+        sample,
+      ),
+      section({ title: "What the agent does" }, result.element),
+    ),
+  );
+}
+
+function picker(name, value, options) {
+  async function onchange({ target }) {
+    setQueryValue(name, target.value);
+    if (name === "agent") setQueryValue("type", "");
+    await refresh();
+    document.querySelector(`[data-picker=${name}] select`)?.focus();
+  }
+  const { element } = field({
+    name,
+    type: "select",
+    required: true,
+    half: true,
+    value,
+    options,
+    onchange,
+  });
+  element.dataset.picker = name;
+  return element;
+}
+
+function warning(agent, tools) {
+  const changes = (name) => tools.some((tool) => tool.name === name && tool.kind === "MUTATION");
+  const real = agent.tools.filter(({ name, mode }) => mode === "AUTO" && changes(name));
+  if (!real.length)
+    return notice("plain", "This agent asks before every change. What you approve does happen.");
+  return notice(
+    "warn",
+    h("b", "These tools are on Auto, and will act for real: "),
+    `${real.map(({ name }) => words(name).toLowerCase()).join(", ")}. `,
+    h("a", { href: `/agents/${agent.id}/tools` }, "Change its tools"),
+  );
+}
+
+function noAgents() {
+  return empty({
+    symbol: "sandbox",
+    title: "No agent to try",
+    text: "The sandbox sends one agent a sample event, and shows what it does.",
+    action: linkButton("Create an agent", "/agents/new", { kind: "primary" }),
+  });
+}
