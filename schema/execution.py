@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Awaitable, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from inspect import isawaitable
+from types import CoroutineType
 from typing import Any, TypeGuard
 
 import graphql
@@ -19,13 +19,16 @@ from strawberry.types import ExecutionResult
 from strawberry.types.execution import PreExecutionError
 from strawberry.types.graphql import OperationType
 
+from domain.access.actor import Actor
 from domain.access.authentication import authenticate
+from domain.desk import Work
 from domain.errors import DomainError, LimitExceeded
 from domain.operations.inputs import require_storable
 from resolvers.context import Caller, Context
 from resolvers.subscriptions import Message
 from schema.errors import explained, rejected
 
+_AWAITABLES = (CoroutineType, asyncio.Future)
 _CACHED_DOCUMENTS = 512
 _LONGEST_CACHED_QUERY = 20_000
 
@@ -73,18 +76,13 @@ class Schema(strawberry.Schema):
                 yield await self._run(request)
                 return
             variables = msgspec.json.encode(request.variables, order="sorted")
-            actor = request.context.actor
-            audience = (
-                actor.member_id,
-                actor.permissions,
-                query,
-                request.operation_name,
-                variables,
-            )
+            # A message does not depend on who reads it, only on what they may see.
+            reader = replace(request.context.actor, member_id=None, credential_id=None)
+            audience = (reader.permissions, query, request.operation_name, variables)
             async with aclosing(await self._subscribe(request)) as messages:
                 async for message in messages:
                     started = True
-                    yield await self._shared(request, message, audience)
+                    yield await self._shared(request, message, reader, audience)
         except Refused as refusal:
             yield refusal.result
         except (MissingQueryError, CannotGetOperationTypeError, InvalidOperationTypeError):
@@ -138,7 +136,7 @@ class Schema(strawberry.Schema):
             problem = "A subscription needs a WebSocket, or `Accept: text/event-stream`."
             raise Refused([rejected(GraphQLError(problem))])
         outcome = self._executor(request, root).execute_operation()
-        result: Any = await outcome if isawaitable(outcome) else outcome
+        result: Any = await outcome if _is_awaitable(outcome) else outcome
         return ExecutionResult(
             result.data, [explained(each) for each in result.errors or ()] or None
         )
@@ -159,13 +157,13 @@ class Schema(strawberry.Schema):
 
     async def _subscribe(self, request: Request) -> AsyncGenerator[Message]:
         opening = graphql.create_source_event_stream(self._executor(request))
-        source: Any = await opening if isawaitable(opening) else opening
+        source: Any = await opening if _is_awaitable(opening) else opening
         if isinstance(source, graphql.ExecutionResult):
             raise Refused(map(explained, source.errors or ()))
         return source  # type: ignore[no-any-return]
 
     async def _shared(
-        self, request: Request, message: Message, audience: object
+        self, request: Request, message: Message, reader: Actor, audience: object
     ) -> ExecutionResult:
         """Subscribers who would get the same answer share one execution of a message."""
         results = message.page.results
@@ -175,11 +173,10 @@ class Schema(strawberry.Schema):
                 return result  # type: ignore[no-any-return]
             await asyncio.shield(results[key])
         shared = results[key] = asyncio.get_running_loop().create_future()
-        work = replace(request.context.work, db=message.page.db, now=message.page.read_at)
+        caller, page = request.context.caller, message.page
+        context = Context(caller, Work(caller.desk, page.db, reader, page.read_at))
         try:
-            result = await self._run(
-                replace(request, context=Context(request.context.caller, work)), message.update
-            )
+            result = await self._run(replace(request, context=context), message.update)
         except BaseException:
             del results[key]  # This subscriber left, so the next one runs it.
             shared.set_result(None)
@@ -189,4 +186,4 @@ class Schema(strawberry.Schema):
 
 
 def _is_awaitable(value: Any) -> TypeGuard[Awaitable[Any]]:
-    return hasattr(value, "__await__")
+    return isinstance(value, _AWAITABLES)

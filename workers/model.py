@@ -29,11 +29,17 @@ _LONGEST_MESSAGE = 500
 _encode = msgspec.json.Encoder().encode
 
 
+class _Client(anthropic.AsyncAnthropic):
+    def platform_headers(self) -> dict[str, str]:
+        """These only describe this machine, and every header costs time in every call."""
+        return {}
+
+
 class Model:
     def __init__(self, api_key: str, base_url: str | None, timeout_seconds: float) -> None:
         self._timeout = timeout_seconds
         self._openings: Recent[str, bytes] = Recent(1000)
-        self._client = anthropic.AsyncAnthropic(
+        self._client = _Client(
             api_key=api_key,
             base_url=base_url,
             max_retries=0,  # A retry is a new session, with its own hold and its own record.

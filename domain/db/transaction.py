@@ -14,7 +14,6 @@ import sqlalchemy as sa
 from domain.cache import memoized
 from domain.db.link import Link
 from domain.db.records import ORG, Record
-from domain.db.sql import among
 from domain.db.statements import Compiled, Params, Statement
 from domain.errors import NotFound
 
@@ -60,7 +59,7 @@ class Transaction:
         key = (kind, record_id)
         if key not in (self._locked if lock else self._known):
             await self.preload(kind, [record_id], lock=lock)
-        return cast(R | None, self._known[key])
+        return cast("R | None", self._known[key])
 
     async def get(self, kind: type[R], record_id: str, *, lock: bool = False) -> R:
         """With `lock`, other transactions wait to change or lock the row until this one ends."""
@@ -76,17 +75,16 @@ class Transaction:
         return [cast(R, record) for each in ids if (record := self._known[kind, each])]
 
     def already_read(self, kind: type[R], record_id: str) -> R | None:
-        return cast(R | None, self._known.get((kind, record_id)))
+        return cast("R | None", self._known.get((kind, record_id)))
 
     async def preload(self, kind: type[R], ids: Iterable[str], *, lock: bool = False) -> None:
-        """Reads many rows in one statement, so that `find` and `get` need none."""
+        """Reads many rows in one round trip, so that `find` and `get` need none."""
         have = self._locked if lock else self._known
         if not (missing := {each for each in ids if (kind, each) not in have}):
             return
-        if len(missing) == 1:
-            found = await self.all(kind, _select_one(kind, lock), key=next(iter(missing)))
-        else:
-            found = await self.all(kind, _select_many(kind, lock), keys=missing)
+        # One lookup for each id. Given a list, a planner with no statistics reads the whole table.
+        keys = [{"key": each} for each in sorted(missing)]
+        found = await self.all_for_each(kind, _select(kind, lock), keys)
         by_id = {record.id: record for record in found}
         self._known.update(((kind, each), by_id.get(each)) for each in missing)
         if lock:
@@ -253,18 +251,10 @@ class Transaction:
         del self._changes[first_change:], self.outbox[first_item:]
 
 
-def _locking(query: sa.Select[Any], lock: bool) -> sa.Select[Any]:
+@memoized
+def _select(kind: type[Record], lock: bool) -> sa.Select[Any]:
+    query = kind.select().where(kind.id == sa.bindparam("key"))
     return query.with_for_update(key_share=True) if lock else query
-
-
-@memoized
-def _select_one(kind: type[Record], lock: bool) -> sa.Select[Any]:
-    return _locking(kind.select().where(kind.id == sa.bindparam("key")), lock)
-
-
-@memoized
-def _select_many(kind: type[Record], lock: bool) -> sa.Select[Any]:
-    return _locking(kind.select().where(among(kind.id, "keys")).order_by(kind.id), lock)
 
 
 def _parameters(kind: type[Record], names: Iterable[str]) -> dict[str, Any]:
