@@ -3,7 +3,7 @@
 from alembic import op
 
 from domain.db import metadata
-from migrations import feed_numbering, keyword_index
+from migrations import feed_numbering, keyword_index, planner_hints
 
 revision = "0001"
 down_revision = None
@@ -14,4 +14,5 @@ def upgrade() -> None:
 
     metadata.create_all(op.get_bind())
     feed_numbering.create()
+    planner_hints.create()
     keyword_index.create(name for name, table in metadata.tables.items() if "keywords" in table.c)
