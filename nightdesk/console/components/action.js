@@ -62,8 +62,8 @@ export function changes(action) {
     fields.map(({ field, before, after }) =>
       line(
         fieldName(field),
-        verb === "update" && h("span.before", value(before, zone, field), " → "),
-        value(after, zone, field),
+        verb === "update" && [h("span.before", value(before, zone, field), " →"), " "],
+        h("span.after", value(after, zone, field)),
       ),
     ),
   ];

@@ -9,7 +9,7 @@ import { toast } from "./toast.js";
 export function button(label, press, { kind = "plain", symbol, ...attributes } = {}) {
   const element = h(
     `button.button.${kind}`,
-    { type: "button", onclick: () => whileBusy(element, press), ...attributes },
+    { type: "button", onclick: (event) => whileBusy(element, () => press(event)), ...attributes },
     symbol && icon(symbol),
     label,
   );

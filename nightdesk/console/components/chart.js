@@ -39,7 +39,10 @@ export function barChart({ title, points, format, limit }) {
   const summary = `Highest day ${format(highest)}`;
   return h(
     "figure.chart",
-    ends(summary, limit != null && `Limit ${format(limit)}${showsLimit ? " (dashed)" : ""}`),
+    ends(
+      summary,
+      limit != null && `Limit ${format(limit)}${showsLimit ? " (dashed)" : ", far above"}`,
+    ),
     svg(
       "svg",
       { role: "img", "aria-label": `${title}. ${summary}.` },

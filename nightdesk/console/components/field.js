@@ -66,7 +66,12 @@ function input({ label, value, ...attributes }) {
 
 function number(spec) {
   const { element } = input({ step: "any", ...spec });
-  return { element, read: () => (element.value === "" ? null : element.valueAsNumber) };
+  const read = () => (element.value === "" ? null : element.valueAsNumber);
+  // Nobody can count the zeros in 50000000.
+  const hint = h("span");
+  const spell = () => fill(hint, read() >= 100_000 && ` That is ${read().toLocaleString()}.`);
+  element.addEventListener("input", spell);
+  return { element, read, hint: spec.value >= 100_000 && spell() };
 }
 
 function textarea({ type, label, value, ...attributes }) {

@@ -1,5 +1,6 @@
 // Filters that are kept in the address, so that a view can be bookmarked and sent.
 // A filter is { name, label, apply, ... }, where `apply(value)` gives its part of the API's filter.
+// One that narrows the list before anything is chosen has `unset`, and `blank` to name that.
 
 import { h } from "../lib/dom.js";
 import { queryValue, setQueryValue } from "../lib/router.js";
@@ -44,8 +45,8 @@ export const bySandbox = {
 };
 
 export function filterBar(filters, onChange) {
-  const controls = filters.map(({ apply, ...spec }) => {
-    const control = field({ ...spec, value: queryValue(spec.name), blank: "All" });
+  const controls = filters.map(({ apply, unset, ...spec }) => {
+    const control = field({ ...spec, value: queryValue(spec.name), blank: spec.blank ?? "All" });
     control.element.classList.toggle("search", spec.type === "search");
     control.element.addEventListener("input", ({ target }) => {
       if (!target.validity.valid) return;
@@ -68,9 +69,9 @@ export function isFiltered(filters) {
 /** The API's filter for what the address says. */
 export function filterValues(filters) {
   const all = {};
-  for (const { name, apply } of filters) {
+  for (const { name, apply, unset = {} } of filters) {
     const value = queryValue(name).trim();
-    for (const [key, part] of Object.entries(value ? apply(value) : {})) {
+    for (const [key, part] of Object.entries(value ? apply(value) : unset)) {
       all[key] = part?.constructor === Object ? { ...all[key], ...part } : part;
     }
   }

@@ -14,6 +14,7 @@ export function form({
   kind = "primary",
   save,
   cancel,
+  dismiss = "Cancel",
   isDisposable,
 }) {
   const current = (name) => controls.find((each) => each.name === name)?.read();
@@ -31,7 +32,7 @@ export function form({
       controls.map((each) => each.element),
     ),
     problem,
-    save && h("div.form-actions", cancel && button("Cancel", cancel), submitter),
+    save && h("div.form-actions", cancel && button(dismiss, cancel), submitter),
   );
   element.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) element.requestSubmit();

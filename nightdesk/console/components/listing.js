@@ -26,17 +26,22 @@ export async function listing({ source, filters = [], within, nothing, ...layout
     const { nodes, pageInfo } = await fetchPage({ ...source, filter: filter(), first, after });
     if (request !== latest) return;
     rows = after ? [...rows, ...nodes] : nodes;
+    const focused = body.querySelector("a:focus")?.href;
     const more = () => load({ after: pageInfo.endCursor });
     fill(
       body,
       rows.length ? table(rows, layout) : empty(isFiltered(filters) ? noMatch() : nothing),
       pageInfo.hasNextPage && h("div.more", button("Show more", more)),
     );
+    [...body.querySelectorAll("a")]
+      .find(({ href }) => href === focused)
+      ?.focus({ preventScroll: true });
   }
 
   const start = () => load().catch((error) => fill(body, notice("bad", error.message)));
   await start();
-  const isBare = !filters.length || (!rows.length && !isFiltered(filters));
+  const isNarrowed = isFiltered(filters) || filters.some((each) => each.unset);
+  const isBare = !filters.length || (!rows.length && !isNarrowed);
   const bar = h("div", { hidden: isBare }, filterBar(filters, start));
   return {
     element: h("div.stack", bar, body),

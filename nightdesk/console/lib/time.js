@@ -8,15 +8,16 @@ const UNITS = [
   ["h", 3_600_000],
   ["min", 60_000],
 ];
+const HALF_A_YEAR_MS = 182 * 86_400_000;
 const formats = new Map();
 
-/** "Feb 15, 3:00 PM", with the year if it is another, and the zone if it is not the reader's. */
+/** "Feb 15, 3:00 PM", with the year if it is far off, and the zone if it is not the reader's. */
 export function moment(iso, zone) {
   const date = new Date(iso);
   const timeZone = zone ?? organization.timezone;
   return formatter(undefined, {
     timeZone,
-    year: date.getFullYear() === new Date().getFullYear() ? undefined : "numeric",
+    year: Math.abs(date - Date.now()) < HALF_A_YEAR_MS ? undefined : "numeric",
     month: "short",
     day: "numeric",
     hour: "numeric",

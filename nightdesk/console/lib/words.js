@@ -33,7 +33,8 @@ export function words(name) {
     .split(/[\s_.]+/)
     .map((word) => (Object.hasOwn(SPELLINGS, word) ? SPELLINGS[word] : word))
     .join(" ")
-    .replace(/\bcheck (in|out)\b/, "check-$1");
+    .replace(/\bcheck (in|out)\b/, "check-$1")
+    .replace("heat cool", "heat or cool");
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
@@ -69,7 +70,7 @@ export function compact(number) {
 
 /** What the model costs, in US dollars. Null is a model whose price is not known. */
 export function dollars(amount) {
-  if (amount == null) return "No price";
+  if (amount == null) return "–";
   return amount > 0 && amount < 0.005 ? "<$0.01" : `$${Number(amount).toFixed(2)}`;
 }
 

@@ -1,8 +1,8 @@
+import { dialog } from "../components/dialog.js";
 import { createButton, dangerButton, mutationDialog } from "../components/editing.js";
 import { bySearch } from "../components/filters.js";
 import { page } from "../components/layout.js";
 import { listing } from "../components/listing.js";
-import { dialog } from "../components/dialog.js";
 import { titled } from "../components/table.js";
 import { h } from "../lib/dom.js";
 import { may } from "../lib/viewer.js";

@@ -8,7 +8,7 @@ export default async function instructions({ params }) {
   const text = {
     name: "instructions",
     type: "textarea",
-    rows: 14,
+    rows: 12,
     required: true,
     hint: "Its job, in plain words. A change applies from its next session.",
   };

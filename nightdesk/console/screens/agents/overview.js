@@ -25,7 +25,11 @@ export default async function overview({ params: { id } }) {
   days.sort((a, b) => a.day.localeCompare(b.day));
   const chart = (title, name, format, limit) => {
     const points = days.map((each) => ({ label: day(each.day), value: Number(each[name]) }));
-    return h("div.panel.stack.tight", h("h2", title), barChart({ title, points, format, limit }));
+    return h(
+      "div.panel.stack.tight.plot",
+      h("h2", title),
+      barChart({ title, points, format, limit }),
+    );
   };
   const inMode = (mode) => agent.tools.filter((tool) => tool.mode === mode).length;
   return agentPage(

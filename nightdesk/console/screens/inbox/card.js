@@ -94,7 +94,11 @@ export class Card {
   #controls() {
     if (!this.mayDecide) return h("p.outcome", "Your role cannot decide this.");
     return [
-      button("Approve", () => approve(this), { kind: "primary", "data-key": "a" }),
+      // The second press of a double click may have been meant for a dialog that has just closed.
+      button("Approve", ({ detail }) => detail <= 1 && approve(this), {
+        kind: "primary",
+        "data-key": "a",
+      }),
       this.tool && button("Edit", () => edit(this), { "data-key": "e" }),
       button("Reject", () => reject([this]), { "data-key": "r" }),
     ];
@@ -105,7 +109,7 @@ export class Card {
     const zone = property?.timezone;
     return h(
       "div.byline",
-      meta(agent.name, property?.name),
+      meta(agent.name, !actionTitle(this.action).includes(property?.name) && property?.name),
       modelBadge(session?.model ?? agent.model),
       sandbox && badge("Sandbox"),
       expiresAt && this.isPending() && badge(["Expires ", time(expiresAt, zone)], "warn"),
@@ -128,10 +132,11 @@ export class Card {
   }
 
   #causes() {
-    const { causes, session } = this.action;
+    const { causes, session, property } = this.action;
     if (!causes.length) return null;
+    const lines = causes.map((event) => eventLine(event, property));
     const others = session.eventCount - causes.length;
     const rest = h("a", { href: `/sessions/${session.id}` }, `and ${count(others, "more event")}`);
-    return [h("dt", "After"), h("dd", causes.map(eventLine), others > 0 && meta(rest))];
+    return [h("dt", "After"), h("dd", lines, others > 0 && meta(rest))];
   }
 }

@@ -1,5 +1,4 @@
 import { status } from "../../components/badge.js";
-import { linkButton } from "../../components/button.js";
 import { editButton } from "../../components/editing.js";
 import { facts, page, section } from "../../components/layout.js";
 import { secret } from "../../components/secret.js";
@@ -63,8 +62,8 @@ export default async function propertyScreen({ params: { id } }) {
       narrow: true,
     },
     h(
-      "div.row",
-      related.map(([label, href]) => linkButton(label, `${href}?property=${id}`)),
+      "div.row.links",
+      related.map(([label, href]) => h("a", { href: `${href}?property=${id}` }, label)),
     ),
     section(
       { title: "State", actions: editor("State", "updatePropertyStatus", STATES) },

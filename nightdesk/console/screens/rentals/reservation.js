@@ -30,6 +30,7 @@ export default async function reservationScreen({ params: { id } }) {
     }),
     dangerButton("Cancel stay", {
       title: "Cancel this stay?",
+      dismiss: "Keep it",
       mutation: "cancelReservation",
       input,
       fields: [{ name: "reason", required: false }],

@@ -6,12 +6,27 @@ import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
 import { navigate, queryValue } from "../../lib/router.js";
+import { startOfDay, toWallClock } from "../../lib/time.js";
 import { may } from "../../lib/viewer.js";
 import { choices } from "../../lib/words.js";
 import { chosenPropertyZone } from "./zones.js";
 
 export const STAY =
   "id status checkInState guestName checkInAt checkOutAt channel property { id name timezone }";
+
+const BY_TODAY = {
+  name: "today",
+  type: "select",
+  options: [
+    { value: "checkInAt", label: "Arriving" },
+    { value: "during", label: "Staying" },
+    { value: "checkOutAt", label: "Leaving" },
+  ],
+  apply(key) {
+    const today = toWallClock(Date.now()).slice(0, 10);
+    return { [key]: { from: startOfDay(today), to: startOfDay(today, 1) } };
+  },
+};
 
 export function stayFields(zone) {
   return [
@@ -36,6 +51,7 @@ export default async function reservations() {
     source: { field: "reservations", type: "Reservation", selection: STAY },
     filters: [
       bySearch(),
+      BY_TODAY,
       byRecord("property", "Property", "propertyIds", "Property"),
       byChoice(
         "status",

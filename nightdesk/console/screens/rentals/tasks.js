@@ -6,7 +6,7 @@ import {
   editButton,
   mutationButton,
 } from "../../components/editing.js";
-import { byChoice, byRecord, bySearch } from "../../components/filters.js";
+import { byRecord, bySearch } from "../../components/filters.js";
 import { facts, page } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
@@ -21,6 +21,16 @@ const SELECTION = `id name description status priority dueAt overdue department 
   assignee { id name } property { name timezone }`;
 const STATUSES = choices("PENDING", "IN_PROGRESS", "COMPLETED", "CANCELLED");
 const PRIORITIES = choices("LOW", "NORMAL", "HIGH", "URGENT");
+
+const OPEN = ["PENDING", "IN_PROGRESS"];
+const BY_STATUS = {
+  name: "status",
+  type: "select",
+  blank: "Open",
+  options: [...STATUSES, { value: "ALL", label: "All" }],
+  unset: { statuses: OPEN },
+  apply: (value) => (value === "ALL" ? {} : { statuses: [value] }),
+};
 
 const taskFields = (zone) => [
   { name: "name", label: "Task", required: true },
@@ -45,9 +55,8 @@ const taskFields = (zone) => [
 ];
 
 export default async function tasks() {
-  const isOpen = (task) => task.status === "PENDING" || task.status === "IN_PROGRESS";
   const complete = (task) =>
-    isOpen(task) &&
+    OPEN.includes(task.status) &&
     mutationButton(
       "Done",
       "updateTaskStatus",
@@ -58,7 +67,7 @@ export default async function tasks() {
     source: { field: "tasks", type: "Task", selection: SELECTION },
     filters: [
       bySearch(),
-      byChoice("status", "Status", "statuses", STATUSES),
+      BY_STATUS,
       byRecord("property", "Property", "propertyIds", "Property"),
       byRecord("department", "Department", "departmentIds", "Department"),
     ],
@@ -83,7 +92,7 @@ export default async function tasks() {
     ],
     nothing: {
       symbol: "task",
-      title: "No tasks yet",
+      title: "No open tasks",
       text: "Cleaning and repairs show here, whether a person or an agent asked for them. Each needs a department, from Settings.",
     },
   });

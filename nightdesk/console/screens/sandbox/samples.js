@@ -26,7 +26,7 @@ function detailsFor(type) {
   return {
     "device.temperature_change": {
       temperature: reading(88, 31),
-      previousTemperature: reading(74, 23),
+      targetTemperature: reading(85, 29),
     },
     "device.lock_access": { method: "keypad" },
     "device.sensor_alert": { alert: "noise" },
