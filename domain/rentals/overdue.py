@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import partial
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -12,7 +11,7 @@ from domain.rentals.records import Task
 from domain.rentals.tasks import announce
 
 _AT_ONCE = 200
-_RINGING: sa.Select[Any] = (
+_RINGING = (
     sa.select(Task.organization_id, Task.id)
     .where(Task.alarm_at <= sa.bindparam("now"))
     .order_by(Task.alarm_at)
