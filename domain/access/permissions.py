@@ -15,7 +15,7 @@ AREAS = (
 
 PERMISSIONS = frozenset(
     [f"{verb}_{area}" for area in AREAS for verb in ("view", "modify")]
-    + ["approve_actions", "publish_events"]
+    + ["approve_actions", "publish_events", "use_mcp_tools"]
 )
 
 

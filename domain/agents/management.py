@@ -88,7 +88,7 @@ async def create_agent(work: Work, input: CreateAgentInput) -> Agent:
         created_at=now,
         **behaviour,
     )
-    permissions = sorted(Configuration(version, await toolbox(work)).permissions)
+    permissions = sorted(Configuration(version, await toolbox(work, version.tools)).permissions)
     role = db.insert(Role, name=input.name, permissions=permissions, is_agent=True, created_at=now)
     member = db.insert(Member, name=input.name, role_id=role.id, is_agent=True, created_at=now)
     paused = input.status is AgentStatusInput.PAUSED

@@ -39,7 +39,12 @@ async def set_tool_modes(work: Work, input: SetToolModesInput) -> Agent:
     """Changes the named tools and leaves the others. It applies from the agent's next call."""
     agent = await work.db.get(Agent, input.agent_id)
     before = (await work.db.get(AgentVersion, agent.version_id)).tools
-    after = await with_modes(work, before, input.tools)
+    return await change_tools(work, agent, await with_modes(work, before, input.tools))
+
+
+async def change_tools(work: Work, agent: Agent, after: dict[str, ToolSetting]) -> Agent:
+    """Lock the agent first."""
+    before = (await work.db.get(AgentVersion, agent.version_id)).tools
     changed = [name for name in before | after if before.get(name) != after.get(name)]
     if changed:
         old, new = (
@@ -58,7 +63,8 @@ async def set_tool_modes(work: Work, input: SetToolModesInput) -> Agent:
 async def with_modes(
     work: Work, current: dict[str, ToolSetting], changes: list[ToolModeInput]
 ) -> dict[str, ToolSetting]:
-    available, tools, seen = await toolbox(work), dict(current), set()
+    available = await toolbox(work, [each.name for each in changes])
+    tools, seen = dict(current), set()
     for each in changes:
         if each.name not in available or each.name in seen:
             problem = "is named twice" if each.name in seen else "is not a tool"

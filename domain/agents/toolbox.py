@@ -1,5 +1,6 @@
 """The tools that an organization's agents can be given, and how a model is shown them."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -7,6 +8,8 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from domain.desk import Work
+from domain.mcp import records as mcp
+from domain.mcp.tools import mcp_tools
 from domain.operations.definition import ANY_MEMBER, TOOLS, Operation, ToolKind, query
 from domain.operations.inputs import JsonValue, NoInput, Output, about
 
@@ -15,8 +18,18 @@ _NOISE = {"title", "maxLength", "minLength", "maxItems", "additionalProperties",
 _WORDS_WORTH_SENDING = 5
 
 
-async def toolbox(work: Work) -> dict[str, Operation]:
-    return TOOLS
+async def toolbox(work: Work, wanted: Iterable[str] | None = None) -> dict[str, Operation]:
+    """Our tools and the organization's MCP tools. It reads nothing unless one is `wanted`."""
+    if wanted is not None and not any(name.startswith(mcp.PREFIX) for name in wanted):
+        return TOOLS
+    return TOOLS | await mcp_tools(work)
+
+
+def permission_of(name: str) -> str:
+    """What the approver of a call to this tool needs."""
+    if name.startswith(mcp.PREFIX):
+        return mcp.PERMISSION
+    return TOOLS[name].permission if name in TOOLS else ANY_MEMBER
 
 
 class _PlainSchema(GenerateJsonSchema):

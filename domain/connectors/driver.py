@@ -10,6 +10,13 @@ from typing import Protocol
 from domain.errors import InvalidInput
 
 
+class DeviceProvider(StrEnum):
+    """A system that controls real devices."""
+
+    SEAM = "SEAM"
+    HOME_ASSISTANT = "HOME_ASSISTANT"
+
+
 class DeviceKind(StrEnum):
     LOCK = "LOCK"
     THERMOSTAT = "THERMOSTAT"
@@ -140,3 +147,8 @@ class DeviceDriver(Protocol):
 
         The first update of each connection holds every device's state.
         """
+
+
+class Drivers(Protocol):
+    async def open(self, provider: DeviceProvider, url: str, secret: str) -> DeviceDriver:
+        """Sends nothing. Raises `InvalidInput` for credentials that cannot be right."""

@@ -49,6 +49,12 @@ class AccessCodeFilter(Input):
 
 
 def _has_status(status: CodeStatus, now: datetime) -> Condition:
+    if status is CodeStatus.PENDING:
+        return AccessCode.pending.is_not(None)
+    return sa.and_(AccessCode.pending.is_(None), _in_window(status, now))
+
+
+def _in_window(status: CodeStatus, now: datetime) -> Condition:
     if status is CodeStatus.SCHEDULED:
         return AccessCode.starts_at > now
     if status is CodeStatus.EXPIRED:

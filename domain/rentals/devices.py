@@ -3,7 +3,7 @@
 from typing import Any
 
 from domain.desk import Work
-from domain.errors import InvalidInput
+from domain.errors import Conflict, InvalidInput
 from domain.operations.definition import always, mutation, query
 from domain.operations.inputs import Ids, Input, Name, Number, Update, about, kept
 from domain.operations.listing import AsyncConditions, listing, matching
@@ -12,10 +12,19 @@ from domain.rentals import commands, storing
 from domain.rentals.commands import DeviceOutcome
 from domain.rentals.fields import EXTERNAL_ID, DeviceId, PropertyId
 from domain.rentals.guests import at_their_property, during_stay
-from domain.rentals.records import AccessCode, Device, DeviceStatus, DeviceType, ThermostatMode
+from domain.rentals.records import (
+    AccessCode,
+    CodeStatus,
+    Device,
+    DeviceStatus,
+    DeviceType,
+    ThermostatMode,
+)
 from domain.rentals.searching import mentioning
 from domain.rentals.storing import Values
 from domain.rentals.temperatures import ROOM_TEMPERATURE, in_local_unit, require_safe, unit_of
+
+ABANDON_CODES = "Goes ahead although codes would stay on a real lock and go on opening it."
 
 _OUTLINE = (
     "id",
@@ -101,7 +110,7 @@ async def create_device(work: Work, input: CreateDeviceInput) -> Device:
     """Adds a simulated device. A lock starts locked, and a thermostat at room temperature."""
     state: Values = {"battery_percent": 100}
     if input.type is DeviceType.LOCK:
-        state["locked"] = True
+        state |= {"locked": True, "supports_codes": True}
     elif input.type is DeviceType.THERMOSTAT:
         unit = await unit_of(work)
         state = dict.fromkeys(("temperature", "target_temperature"), ROOM_TEMPERATURE[unit])
@@ -137,14 +146,23 @@ async def update_device(work: Work, input: UpdateDeviceInput) -> Device:
 
 class DeleteDeviceInput(Input):
     device_id: DeviceId = about("The device.")
+    abandon_codes: bool = about(ABANDON_CODES, False)
 
 
 @mutation("modify_devices", locks="device_id")
 async def delete_device(work: Work, input: DeleteDeviceInput) -> Device:
     """Forgets a device and its access codes. If it has any, this needs `modify_codes` too."""
     device = await work.db.get(Device, input.device_id)
+    return await forget_device(work, device, abandon_codes=input.abandon_codes)
+
+
+async def forget_device(work: Work, device: Device, *, abandon_codes: bool) -> Device:
     for code in await _codes_on(work, device):
         work.actor.require("modify_codes")
+        may_open = device.connector_id and code.status_at(work.now) is not CodeStatus.EXPIRED
+        if may_open and not abandon_codes:
+            problem = f"{device.name} holds codes that would go on opening it"
+            raise Conflict(f"{problem}. Delete them first, or abandon them.", "abandonCodes")
         storing.remove(work, code)
     return storing.remove(work, device)
 

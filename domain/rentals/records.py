@@ -177,9 +177,16 @@ class Reservation(Record, table="reservations", prefix="res", viewed_with="view_
     channel: Col[str | None]
     notes: Col[str | None]
     cancellation_reason: Col[str | None]
+    phone_last4: Col[str | None]
+    source: Col[str | None]
+    """The kind of import that decides its dates and status. None if it was entered by hand."""
+    source_key: Col[str | None]
+    source_uid: Col[str | None]
+    missing_since: Col[datetime | None]
     external_id: Col[str | None]
     created_at: Col[datetime]
 
+    unlisted = ("phone_last4", "source", "source_key", "source_uid", "missing_since")
     searchable = ("guest_name", "guest_email", "guest_phone", "confirmation_code")
     indexes = (
         index("property_id", "check_out_at"),

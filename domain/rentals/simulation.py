@@ -9,7 +9,7 @@ from domain.errors import InvalidInput
 from domain.operations.definition import mutation
 from domain.operations.inputs import Count, Name, Number, Update, about, kept
 from domain.rentals import storing
-from domain.rentals.commands import announce
+from domain.rentals.device_events import announce, announce_reading
 from domain.rentals.fields import DeviceId
 from domain.rentals.records import SIMULATED, Device, DeviceStatus, DeviceType
 from domain.rentals.temperatures import in_local_unit, restated, unit_of
@@ -49,15 +49,7 @@ async def simulate_device(work: Work, input: SimulateDeviceInput) -> Device:
     if changes.get("locked") is False:
         await announce(work, "device.lock_access", device, method="manual")
     if "temperature" in changes:
-        await announce(
-            work,
-            "device.temperature_change",
-            device,
-            temperature=device.temperature,
-            previousTemperature=before.temperature,
-            targetTemperature=device.target_temperature,
-            temperatureUnit=device.temperature_unit,
-        )
+        await announce_reading(work, device, before.temperature)
     if input.alert:
         await announce(work, "device.sensor_alert", device, alert=input.alert)
     return device

@@ -2,6 +2,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from domain.access.records import Member
+from domain.connectors.records import DeviceConnector
 from domain.rentals import records
 from domain.rentals.codes import access_codes
 from domain.rentals.fields import EXTERNAL_ID
@@ -68,6 +69,7 @@ class PropertyType:
     check_out_time: str = field("The usual local check-out time, as HH:MM.")
     currency: str = field("The ISO 4217 code that its new stays start with.")
     notes: str | None = field("For the team.")
+    stay_codes: bool = field("Whether its confirmed stays get door codes by themselves.")
     devices: list[Device] = field("Its devices.", children(Device, Device.property_id))
     reservations: object = connection(
         "Its stays.", reservations, lambda home: Reservation.property_id == home.id
@@ -97,6 +99,9 @@ class ReservationType:
     channel: str | None = field("Where it was booked.")
     notes: str | None = field("For the team.")
     cancellation_reason: str | None = field("Why it was cancelled.")
+    phone_last4: str | None = field("How the guest's phone number ends, if an import said.")
+    source: str | None = field("FEED, CALENDAR_FILE or CSV. Null if it was entered by hand.")
+    missing_since: datetime | None = field("Since when its calendar feed has not listed it.")
     access_codes: list[AccessCode] = field(
         "The guest's codes.", children(AccessCode, AccessCode.reservation_id)
     )
@@ -143,6 +148,8 @@ class DeviceType:
     type: records.DeviceType = field("What it is.")
     property: Property = reference("Where it is.")
     provider: str = field("The system that controls it, or `simulated`.")
+    connector: DeviceConnector | None = reference("Null for a simulated device.")
+    supports_codes: bool = field("Whether door codes can be put on it.")
     status: records.DeviceStatus = field("Whether it takes commands.")
     locked: bool | None = field("For a lock.")
     mode: records.ThermostatMode | None = field("For a thermostat.")
@@ -166,6 +173,7 @@ class AccessCodeType:
     name: str = field("The slot's name: whose code it is.")
     pin: str | None = field("Its digits. Needs `view_codes`.", permission="view_codes")
     status: records.CodeStatus = field("Whether it works now.", rentals.code_status)
+    problem: str | None = field("Why a PENDING change has not been confirmed so far.")
     device: Device = reference("The lock.")
     property: Property = reference("Where the lock is.")
     reservation: Reservation | None = reference("The stay whose guest it is for.")

@@ -1,5 +1,10 @@
 import pytest
 
+from domain.connectors.driver import Drivers
+from tests.connectors.watching import QUICK
+from tests.support.home_assistant import HomeAssistant
+from tests.support.seam import FakeSeam
+from workers.connectors.clients import GuardedDrivers
 from workers.connectors.guard import Guard
 
 
@@ -7,3 +12,33 @@ from workers.connectors.guard import Guard
 def guard():
     """Lets a driver reach the tests' own servers."""
     return Guard(["127.0.0.1"])
+
+
+@pytest.fixture
+def settings():
+    return {"allowed_addresses": ["127.0.0.1"]}
+
+
+@pytest.fixture
+async def app(app):
+    app.desk.provide(Drivers, GuardedDrivers(app.desk.service(Guard), QUICK))
+    return app
+
+
+@pytest.fixture(scope="package")
+def home():
+    """In Fahrenheit. The tests share it, so each first sets the states that it relies on."""
+    with HomeAssistant() as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def running_seam():
+    with FakeSeam() as server:
+        yield server
+
+
+@pytest.fixture
+async def seam(running_seam):
+    await running_seam.reset()
+    return running_seam

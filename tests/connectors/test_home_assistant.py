@@ -24,13 +24,6 @@ pytestmark = pytest.mark.xdist_group("home_assistant")
 SERVICE_RESULT = b'"result":{"context"'
 
 
-@pytest.fixture(scope="module")
-def home():
-    """In Fahrenheit. The tests share it, so each first sets the states that it relies on."""
-    with HomeAssistant() as server:
-        yield server
-
-
 @pytest.fixture
 async def relay(home):
     async with Relay(home.port) as relay:

@@ -1,10 +1,11 @@
 import pytest
 
 from domain.errors import InvalidInput, OutcomeUnknown, OutsideFailure
+from domain.mcp.client import McpResult, ToolChanged
 from tests.support.mcp_server import McpServer, tool
 from tests.support.relay import Relay
 from workers.connectors.guard import MAX_BYTES, AddressRefused, Guard
-from workers.connectors.mcp import McpClient, McpResult, ToolChanged
+from workers.connectors.mcp import McpClient
 
 STYLES = {"current": {}, "legacy": {"legacy": True}, "json": {"json_response": True}}
 every_style = pytest.mark.parametrize("server", STYLES, indirect=True)

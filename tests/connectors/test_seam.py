@@ -11,7 +11,7 @@ from domain.connectors.driver import DeviceKind, DoorCode, Mode
 from domain.errors import InvalidInput, OutcomeUnknown, OutsideFailure
 from tests.connectors.watching import IMPATIENT, QUICK, next_update, summary
 from tests.support.relay import Relay
-from tests.support.seam import API_KEY, LOCK, NOISE_SENSOR, OTHER_LOCK, THERMOSTAT, FakeSeam
+from tests.support.seam import API_KEY, LOCK, NOISE_SENSOR, OTHER_LOCK, THERMOSTAT
 from workers.connectors.guard import AddressRefused, Guard
 from workers.connectors.seam import SeamDriver
 
@@ -21,18 +21,6 @@ ARRIVAL = datetime(2099, 7, 1, 16, tzinfo=timezone(timedelta(hours=-6)))
 STAY = DoorCode("Guest", "481516", ARRIVAL, ARRIVAL + timedelta(days=3))
 CLEANER = DoorCode("Cleaner", "2342")
 UNLOCK = b"POST /locks/unlock_door"
-
-
-@pytest.fixture(scope="module")
-def running_seam():
-    with FakeSeam() as server:
-        yield server
-
-
-@pytest.fixture
-async def seam(running_seam):
-    await running_seam.reset()
-    return running_seam
 
 
 @pytest.fixture

@@ -75,7 +75,7 @@ class HomeAssistantDriver:
         self._token = token.strip()
         self._pace = pace
         if not re.fullmatch(r"[!-~]+", self._token):
-            raise InvalidInput("Give a long-lived access token from Home Assistant.", "token")
+            raise InvalidInput("Give a long-lived access token from Home Assistant.", "secret")
 
     async def discover(self) -> list[FoundDevice]:
         unit = await self._unit()

@@ -6,7 +6,6 @@ import json
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import httpx2
@@ -14,6 +13,7 @@ from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 
 from domain.errors import DomainError, InvalidInput, OutcomeUnknown, OutsideFailure
+from domain.mcp.client import McpResult, OfferedTool, ToolChanged, ToolFailed
 from workers.connectors.guard import MAX_BYTES, Guard, parse_url
 from workers.connectors.transports import Httpx2Transport
 
@@ -23,27 +23,6 @@ MAX_PAGES = 100
 MAX_ERROR_LENGTH = 2000
 # The server turned the call down before running it. After any other error, it may have run.
 REFUSALS = frozenset({types.INVALID_PARAMS, types.METHOD_NOT_FOUND})
-
-
-@dataclass(frozen=True, slots=True)
-class McpTool:
-    """`fingerprint` changes with any part of the definition. `read_only` is the server's claim."""
-
-    name: str
-    description: str
-    input_schema: dict[str, Any]
-    read_only: bool
-    fingerprint: str
-
-
-@dataclass(frozen=True, slots=True)
-class McpResult:
-    text: str
-    structured: Any = None
-
-
-class ToolChanged(OutsideFailure):
-    """The tool is gone, or is not the one that was reviewed. It was not called."""
 
 
 class McpClient:
@@ -62,7 +41,7 @@ class McpClient:
             if not re.fullmatch(r"[A-Za-z0-9_-]+", name) or not re.fullmatch(r"[ -~]*", value):
                 raise InvalidInput("A header's name and value are one line of ASCII.", "headers")
 
-    async def list_tools(self) -> list[McpTool]:
+    async def list_tools(self) -> list[OfferedTool]:
         progress = _Progress()
         try:
             async with self._session(progress) as client:
@@ -90,7 +69,7 @@ class McpClient:
                 raise progress.failure(error) from None
         text = "\n".join(map(_as_text, result.content))
         if result.is_error:
-            raise OutsideFailure(f"{name} failed: {text[:MAX_ERROR_LENGTH]}")
+            raise ToolFailed(f"{name} failed: {text[:MAX_ERROR_LENGTH]}")
         return McpResult(text, result.structured_content)
 
     @asynccontextmanager
@@ -156,8 +135,8 @@ class _Progress:
                 return "The MCP server's answer was not one that Nightdesk can use."
 
 
-async def _all_tools(client: Client) -> list[McpTool]:
-    tools: dict[str, McpTool] = {}
+async def _all_tools(client: Client) -> list[OfferedTool]:
+    tools: dict[str, OfferedTool] = {}
     cursor = None
     for _ in range(MAX_PAGES):
         page = await client.list_tools(cursor=cursor)
@@ -169,11 +148,11 @@ async def _all_tools(client: Client) -> list[McpTool]:
     raise OutsideFailure(f"The MCP server's list of tools runs past {MAX_PAGES} pages.")
 
 
-def _described(tool: types.Tool) -> McpTool:
+def _described(tool: types.Tool) -> OfferedTool:
     definition = tool.model_dump(
         mode="json", by_alias=True, exclude_none=True, exclude={"meta", "icons"}
     )
-    return McpTool(
+    return OfferedTool(
         name=tool.name,
         description=tool.description or "",
         input_schema=tool.input_schema,

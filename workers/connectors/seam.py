@@ -5,7 +5,6 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from datetime import datetime
 
 from seam import AsyncSeam
-from seam.constants import DEFAULT_ENDPOINT
 from seam.resources import ActionAttempt, Device, SeamEvent
 
 from domain.connectors.driver import DeviceKind, DeviceState, DoorCode, FoundDevice, Mode, Update
@@ -33,7 +32,6 @@ from workers.connectors.seam_records import (
     state_of,
 )
 
-SEAM_URL: str = DEFAULT_ENDPOINT
 EVENTS_PER_PAGE = 500
 # Seam needs a target to switch a mode on, and a thermostat that is off may report none.
 FALLBACK_TARGETS = {Mode.HEAT: 20.0, Mode.COOL: 25.0}

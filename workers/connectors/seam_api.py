@@ -22,7 +22,7 @@ class SeamApi:
         self._transport = HttpxTransport(guard, timeout)
         # Given an empty key, the SDK would take one from this server's environment.
         if not re.fullmatch(r"seam_(?!at|cst|pk)[!-~]+", self._api_key):
-            raise InvalidInput("Give a Seam API key. It starts with seam_.", "apiKey")
+            raise InvalidInput("Give a Seam API key. It starts with seam_.", "secret")
 
     def reading(self) -> AbstractAsyncContextManager[AsyncSeam]:
         return self._client(OutsideFailure)

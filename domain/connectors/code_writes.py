@@ -1,0 +1,173 @@
+"""Makes a real lock match a code's row.
+
+The row, with its PIN, is committed first and is PENDING until the lock confirms it. The driver
+knows the code by the row's id, so a write that was cut off is simply made again.
+"""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+
+import sqlalchemy as sa
+
+from domain.access.actor import Actor
+from domain.connectors.contact import TIME_TO_RECORD
+from domain.connectors.driver import DoorCode
+from domain.connectors.records import CodeWrite, DeviceConnector
+from domain.desk import Desk, Work
+from domain.errors import Conflict, DomainError, OutcomeUnknown
+from domain.operations.definition import Outside
+from domain.rentals import storing
+from domain.rentals.records import AccessCode, Device, PendingChange
+from domain.rentals.storing import Values
+from domain.side_by_side import run_side_by_side
+
+Send = Callable[[str], Awaitable[AccessCode]]
+
+ON_THE_LOCK = {"name", "pin", "starts_at", "ends_at"}
+
+_AT_ONCE = 10
+_CALL_SECONDS = 75
+_PRESUMED_DEAD = timedelta(minutes=2)
+_FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=30), timedelta(minutes=15)
+_DUE = (
+    sa.select(CodeWrite.organization_id, CodeWrite.id)
+    .where(CodeWrite.due_at <= sa.bindparam("now"))
+    .order_by(CodeWrite.due_at)
+    .limit(10 * _AT_ONCE)
+)
+
+
+async def create(work: Work, values: Values) -> Outside[AccessCode]:
+    code = await storing.add(work, AccessCode, values | {"pending": PendingChange.PUT})
+    undo = {"deleted_at": work.now, "external_id": None}
+    return Outside(await _promise(work, code, undo), code.but(pending=None))
+
+
+async def update(work: Work, code: AccessCode, changes: Values) -> Outside[AccessCode]:
+    if code.pending is PendingChange.REMOVE:
+        raise Conflict("This code is being deleted.", "codeId")
+    if code.ends_at and code.ends_at <= work.now:  # The lock has let it go, so it is made anew.
+        changes = changes | {"remote_id": None}
+    undo = {name: getattr(code, name) for name in changes}
+    code = await storing.change(work, code, changes | {"pending": PendingChange.PUT})
+    return Outside(await _promise(work, code, undo), code.but(pending=None))
+
+
+async def delete(work: Work, code: AccessCode) -> Outside[AccessCode]:
+    """The row stays on show for as long as the code may still open the door."""
+    if not work.db.is_rehearsal:  # An approver is shown the deletion, not the step towards it.
+        work.db.update(code, pending=PendingChange.REMOVE)
+    return Outside(await _promise(work, code, {}), work.db.foresee(code, deleted_at=work.now))
+
+
+async def leave_to_workers(work: Work, code_id: str) -> None:
+    """In place of sending the `Outside`: workers try at once, and until it has worked."""
+    work.db.update(await work.db.get(CodeWrite, code_id), in_flight=False, due_at=work.now)
+
+
+async def write_due_codes(desk: Desk) -> None:
+    await run_side_by_side(desk, _DUE, _retry, _AT_ONCE)
+
+
+async def _retry(desk: Desk, actor: Actor, code_id: str) -> None:
+    work = desk.read(actor)
+    write = await work.db.find(CodeWrite, code_id)
+    if write and write.due_at <= work.now:
+        with suppress(OutcomeUnknown):  # The code shows why, and its next attempt is set.
+            await _attempt(desk, actor, code_id, write.attempt_id, None)
+
+
+async def _promise(work: Work, code: AccessCode, undo: Values) -> Send:
+    """Stores that the write is owed, and gives the function that makes its first attempt."""
+    earlier = await work.db.find(CodeWrite, code.id, lock=True)
+    if earlier and earlier.in_flight and earlier.due_at > work.now:
+        raise Conflict("Another change to this code is on its way to the lock.", "codeId")
+    if earlier:
+        write = work.db.update(earlier, failures=0, **_in_flight(work))
+    else:
+        write = work.db.insert(CodeWrite, id=code.id, **_in_flight(work))
+    desk, actor = work.desk, work.actor
+    # After an unconfirmed write nobody knows what the lock holds, so there is no going back.
+    return lambda _: _attempt(desk, actor, code.id, write.attempt_id, None if earlier else undo)
+
+
+def _in_flight(work: Work) -> Values:
+    due_at = work.now + _PRESUMED_DEAD
+    return {"attempt_id": secrets.token_hex(8), "in_flight": True, "due_at": due_at}
+
+
+async def _attempt(
+    desk: Desk, actor: Actor, code_id: str, last_attempt_id: str, undo: Values | None
+) -> AccessCode:
+    """With `undo`, a clean refusal restores those values. Any other failure is tried again."""
+    claimed = await desk.transact(actor, partial(_claim, code_id, last_attempt_id))
+    if claimed is None:
+        raise OutcomeUnknown("The change was taken over by a later one. Check the code's status.")
+    code, write = claimed
+    outcome: str | DomainError | None
+    try:
+        async with asyncio.timeout(_CALL_SECONDS):
+            outcome = await _write(desk.read(actor), code)
+    except TimeoutError:
+        outcome = OutcomeUnknown("The lock did not confirm the change in time.")
+    except DomainError as error:
+        outcome = error
+    if isinstance(outcome, OutcomeUnknown):
+        undo = None
+    code = await desk.persist(actor, partial(_record, write, outcome, undo), TIME_TO_RECORD)
+    if not isinstance(outcome, DomainError):
+        return code
+    raise OutcomeUnknown(f"{outcome.message} Nightdesk keeps trying.") if undo is None else outcome
+
+
+async def _claim(code_id: str, attempt_id: str, work: Work) -> tuple[AccessCode, CodeWrite] | None:
+    code = await work.db.get(AccessCode, code_id, lock=True)
+    write = await work.db.find(CodeWrite, code_id, lock=True)
+    if write is None or write.attempt_id != attempt_id:
+        return None
+    if code.is_gone():
+        work.db.delete(write)
+        return None
+    if code.ends_at and code.ends_at <= work.now:
+        # Too late to be of use, but the lock may still hold it with a later end.
+        code = work.db.update(code, pending=PendingChange.REMOVE)
+    return code, work.db.update(write, **_in_flight(work))
+
+
+async def _write(work: Work, code: AccessCode) -> str | None:
+    """Gives the id that the lock's system has for the code."""
+    lock = await work.db.get(Device, code.device_id)
+    assert lock.connector_id and lock.remote_id
+    driver = await (await work.db.get(DeviceConnector, lock.connector_id)).driver(work.desk)
+    if code.pending is PendingChange.REMOVE:
+        await driver.delete_code(lock.remote_id, code.id, code.remote_id)
+        return code.remote_id
+    wanted = DoorCode(code.name, code.pin, code.starts_at, code.ends_at)
+    if code.remote_id is None:
+        return await driver.create_code(lock.remote_id, code.id, wanted)
+    await driver.update_code(lock.remote_id, code.id, wanted, code.remote_id)
+    return code.remote_id
+
+
+async def _record(
+    attempt: CodeWrite, outcome: str | DomainError | None, undo: Values | None, work: Work
+) -> AccessCode:
+    code = await work.db.get(AccessCode, attempt.id, lock=True)
+    write = await work.db.find(CodeWrite, attempt.id, lock=True)
+    if write is None or write.attempt_id != attempt.attempt_id:
+        return code
+    if isinstance(outcome, DomainError) and undo is None:
+        wait = min(_FIRST_RETRY * 2 ** min(write.failures, 10), _LONGEST_RETRY)
+        work.db.update(write, in_flight=False, due_at=work.now + wait, failures=write.failures + 1)
+        return work.db.update(code, problem=outcome.message)
+    work.db.delete(write)
+    settled: Values = {"pending": None, "problem": None}
+    if isinstance(outcome, DomainError):
+        return work.db.update(code, **settled, **undo or {})
+    if code.pending is PendingChange.REMOVE:
+        return storing.remove(work, code, **settled)
+    return work.db.update(code, remote_id=outcome, **settled)

@@ -1,0 +1,105 @@
+"""Checks arguments against a JSON Schema that someone else wrote.
+
+The check runs in the process that serves everyone, so it fetches nothing, takes a bounded number
+of steps, and matches patterns in linear time.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema.exceptions import best_match
+from pydantic_core import SchemaError as UnsupportedPattern
+from pydantic_core import SchemaValidator, core_schema
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from domain import limits
+from domain.errors import DomainError, InvalidInput
+from domain.mcp.client import OfferedTool
+from domain.operations.inputs import require_storable
+
+Schema = dict[str, Any]
+
+_MOST_STEPS = 20_000
+_LONGEST_COMPLAINT = 500
+_ARGUMENT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+# The Messages API refuses a request in which one tool's schema has these at its root.
+_NOT_AT_THE_ROOT = {"anyOf", "oneOf", "allOf", "$schema"}
+
+
+def problem_with(tool: OfferedTool) -> str | None:
+    """Why a model could not be shown this tool, or its calls could not be checked."""
+    schema = tool.input_schema
+    try:
+        require_storable([tool.description, schema], "Its definition")
+    except DomainError as error:
+        return error.message
+    if len(msgspec.json.encode([tool.description, schema])) > limits.MCP_DEFINITION_BYTES:
+        return f"Its definition is longer than {limits.MCP_DEFINITION_BYTES:,} bytes."
+    try:
+        Draft202012Validator.check_schema(schema, format_checker=None)
+    except SchemaError as error:
+        return f"Its input schema is not valid JSON Schema 2020-12 at {error.json_path}."
+    if schema.get("type") != "object":
+        return "Its input schema does not describe an object."
+    if not all(map(_ARGUMENT_NAME.fullmatch, schema.get("properties", ()))):
+        return "An argument's name is not 1 to 64 letters, digits, dots, dashes or underscores."
+    if _without(schema, "patternProperties", dict) != schema:
+        return "Its input schema uses patternProperties, which cannot be checked in bounded time."
+    return None
+
+
+def for_the_model(schema: Schema) -> Schema:
+    return {key: value for key, value in schema.items() if key not in _NOT_AT_THE_ROOT}
+
+
+def validate(schema: Schema, arguments: object) -> None:
+    steps = iter(range(_MOST_STEPS))
+
+    def metered(keyword: Callable[..., Any]) -> Callable[..., Any]:
+        def check(*given: Any) -> Any:
+            if next(steps, None) is None:
+                raise InvalidInput("These arguments take too long to check against the schema.")
+            return keyword(*given)
+
+        return check
+
+    keywords = {**Draft202012Validator.VALIDATORS, "pattern": _pattern}
+    bounded = validators.extend(  # type: ignore[no-untyped-call]
+        Draft202012Validator, {name: metered(each) for name, each in keywords.items()}
+    )
+    # A `$schema` would switch back to the library's own keywords.
+    validator = bounded(_without(schema, "$schema", str), registry=Registry())
+    try:
+        error = best_match(validator.iter_errors(arguments))
+    except (Unresolvable, RecursionError):
+        raise InvalidInput("This tool's schema has a reference that cannot be followed.") from None
+    if error:
+        path = ".".join(map(str, error.absolute_path)) or "input"
+        raise InvalidInput(f"{path}: {error.message[:_LONGEST_COMPLAINT]}.", path)
+
+
+def _pattern(_: object, pattern: str, value: object, __: object) -> Iterator[ValidationError]:
+    try:
+        matcher = SchemaValidator(
+            core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")
+        )
+    except UnsupportedPattern:
+        return  # Look-around has no linear match, so it is left to the server.
+    if isinstance(value, str) and not matcher.isinstance_python(value):
+        yield ValidationError(f"must match {pattern}")
+
+
+def _without(node: Any, keyword: str, holding: type) -> Any:
+    if isinstance(node, list):
+        return [_without(each, keyword, holding) for each in node]
+    if not isinstance(node, dict):
+        return node
+    return {
+        key: _without(value, keyword, holding)
+        for key, value in node.items()
+        if key != keyword or not isinstance(value, holding)
+    }

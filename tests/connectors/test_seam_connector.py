@@ -1,0 +1,165 @@
+"""Nightdesk, end to end, against Seam's fake server."""
+
+import asyncio
+from datetime import datetime
+from types import SimpleNamespace
+
+import pytest
+
+from nightdesk.scripted import call, play
+from tests.support.app import running_app
+from tests.support.client import Client
+from tests.support.connectors import assign, connect, until
+from tests.support.marks import one_database
+from tests.support.processes import ENCRYPTION_KEY, Install
+from tests.support.relay import Relay
+from tests.support.rentals import book, days, events_of, rejects
+from tests.support.scenes import create, create_agent, fetch, nodes, run_session
+from tests.support.seam import API_KEY, LOCK
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.xdist_group("seam")
+
+CREATE, UNLOCK = b"POST /access_codes/create", b"POST /locks/unlock_door"
+
+
+@pytest.fixture
+async def relay(seam):
+    async with Relay(seam.port) as relay:
+        yield relay
+
+
+async def link(api, relay):
+    home = await create(api, "Property", name="Larch 4B")
+    connector = await connect(api, "SEAM", relay.url, API_KEY)
+    return SimpleNamespace(
+        home=home, connector=connector, lock=await assign(api, connector, LOCK, home)
+    )
+
+
+async def on_the_lock(seam):
+    """The PIN and end of each code that Nightdesk has put there."""
+    return [
+        (code["code"], code.get("ends_at") and datetime.fromisoformat(code["ends_at"]))
+        for code in await seam.table("access_codes")
+        if code["name"].startswith("nd")
+    ]
+
+
+async def codes_become(app, api, *statuses):
+    async def check():
+        app.clock.advance(seconds=5)
+        codes = await nodes(api, "accessCodes", "id pin status endsAt")
+        assert [code["status"] for code in codes] == [*statuses]
+        return [codes]
+
+    return (await eventually(check))[0]
+
+
+async def test_a_worker_killed_mid_call_leaves_exactly_one_code(
+    tmp_path, model, settings, seam, relay
+):
+    env = {"NIGHTDESK_ALLOWED_ADDRESSES": "127.0.0.1"}
+    database_url = f"sqlite:///{tmp_path}/killed.db"
+    settings |= {"encryption_key": ENCRYPTION_KEY}
+    async with running_app(database_url, model.url, **settings) as app:
+        owner = await app.new_organization()
+        site = await link(owner, relay)
+        await owner.mutate("setStayCodes", propertyId=site.home, enabled=True)
+
+    relay.lose_reply(CREATE, hang=True)
+    async with Install(
+        tmp_path, model_url=model.url, database_url=database_url, env=env
+    ) as install:
+        server = await install.serve()
+        async with Client(server.url, owner.key) as api:
+            await book(api, site.home, 1, 3)
+        await asyncio.wait_for(relay.reply_lost.wait(), 60)
+        await server.kill()
+    [(pin, _)] = await on_the_lock(seam)
+
+    async with running_app(database_url, model.url, **settings) as app:
+        api = app.anonymous.with_key(owner.key)
+        assert await nodes(api, "accessCodes", "pin status") == [{"pin": pin, "status": "PENDING"}]
+        app.clock.advance(minutes=2)
+        [code] = await codes_become(app, api, "SCHEDULED")
+    assert await on_the_lock(seam) == [(code["pin"], datetime.fromisoformat(days(3)))]
+    assert relay.sent.count(CREATE) == 1
+
+
+async def test_codes_are_confirmed_taken_back_or_retried(app, api, seam, relay):
+    site = await link(api, relay)
+    new = {"deviceId": site.lock, "name": "Cleaner"}
+    made = await api.mutate("createCode", "id status", **new, pin="2342")
+    it = {"codeId": made["id"]}
+    assert (made["status"], await on_the_lock(seam)) == ("ACTIVE", [("2342", None)])
+
+    await seam.outage("/access_codes/list")
+    for mutation, input in (
+        ("createCode", new),
+        ("updateCode", it | {"pin": "1111"}),
+        ("deleteCode", it),
+    ):
+        assert (await api.refused(mutation, **input)).code == "UNAVAILABLE"
+        assert await nodes(api, "accessCodes", "pin status") == [
+            {"pin": "2342", "status": "ACTIVE"}
+        ]
+    await seam.outage()
+
+    relay.lose_reply(b"POST /access_codes/update")
+    assert "keeps trying" in (await api.refused("updateCode", **it, pin="9876")).message
+    [code] = await nodes(api, "accessCodes(filter: {statuses: [PENDING]})", "pin problem")
+    assert (code["pin"], "broke off" in code["problem"]) == ("9876", True)
+    app.clock.advance(seconds=30)
+    await until(api, "accessCode", made["id"], status="ACTIVE", problem=None)
+    assert await on_the_lock(seam) == [("9876", None)]
+
+    for mutation, input in (
+        ("deleteDevice", {"deviceId": site.lock}),
+        ("deleteDeviceConnector", {"connectorId": site.connector}),
+    ):
+        assert await rejects(api, mutation, **input) == ("CONFLICT", "abandonCodes")
+    await api.mutate("deleteCode", **it)
+    assert await on_the_lock(seam) == await nodes(api, "accessCodes", "id") == []
+
+
+@one_database
+async def test_proposals_touch_nothing_and_an_unknown_unlock_is_sent_once(api, model, seam, relay):
+    site = await link(api, relay)
+    stay = await book(api, site.home, -1, 2)
+    code = await create(api, "Code", deviceId=site.lock, name="Ana", reservationId=stay)
+    before = await on_the_lock(seam)
+    await create_agent(api, auto=["unlockDevice"], ask=["createCode", "deleteCode"])
+    unlock = call("unlockDevice", deviceId=site.lock)
+    proposals = [call("createCode", deviceId=site.lock, name="Bo"), call("deleteCode", codeId=code)]
+    relay.lose_reply(UNLOCK)
+    session = await run_session(api, model, play(proposals, unlock, unlock))
+
+    statuses = [(each["approvalStatus"], each["executionStatus"]) for each in session["actions"]]
+    assert statuses[2:] == [("AUTO_EXECUTED", "UNKNOWN"), ("REFUSED", "NOT_RUN")]
+    assert relay.sent.count(UNLOCK) == 1
+    previews = [
+        (await fetch(api, "action", each["id"], "preview { changes { verb label } }"))["preview"]
+        for each in session["actions"][:2]
+    ]
+    assert [each["changes"] for each in previews] == [
+        [{"verb": "create", "label": "Bo"}],
+        [{"verb": "delete", "label": "Ana"}],
+    ]
+    assert await on_the_lock(seam) == before
+
+    # The door did open, and Seam's report of it is still the agent's doing.
+    [opened] = await eventually(
+        lambda: nodes(api, 'events(filter: {types: ["device.lock_access"]})', "depth")
+    )
+    assert opened == {"depth": 1}
+    [typed] = [each for each in await seam.table("access_codes") if each["code"] == before[0][0]]
+    await seam.add_event(
+        "lock.unlocked", LOCK, method="keycode", access_code_id=typed["access_code_id"]
+    )
+
+    async def the_guest_came():
+        return (await events_of(api, "device.lock_access"))[1:]
+
+    [entry] = await eventually(the_guest_came)
+    assert (entry["method"], entry["reservationId"]) == ("keycode", stay)
