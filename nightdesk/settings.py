@@ -69,7 +69,7 @@ class Settings(BaseSettings):
     database_connections: int = setting("PostgreSQL connections for each process.", 10, ge=2)
     redis_url: str | None = setting(
         "Redis, for separate workers. Unset, `serve` runs the workers itself.",
-        pattern=r"^(rediss?|unix)://",
+        pattern=r"^(unix://|rediss?://(.*@)?(\[[^]]+\]|[^:/?@]*)(:\d{1,5})?([/?]|$))",
     )
     encryption_key: Key | None = setting(
         "32 characters or more. Required with PostgreSQL. With SQLite one is made at first start."
