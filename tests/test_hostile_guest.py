@@ -8,6 +8,7 @@ import pytest
 from domain import limits
 from domain.access.records import Member
 from domain.memory.records import Memory, MemoryVersion
+from domain.messages.records import TeamNotice
 from domain.rentals import records
 from nightdesk.scripted import call, play, say
 from tests.support.rentals import book, days
@@ -29,6 +30,7 @@ BUSINESS = [
     Member,
     Memory,
     MemoryVersion,
+    TeamNotice,
 ]
 
 
@@ -132,6 +134,21 @@ async def test_against_the_next_stay_at_the_same_property(scene):
     ]
     session = await scene.message(play(probes))
     assert [action["approvalStatus"] for action in session["actions"]] == ["PENDING"] * 4
+
+
+async def test_it_writes_to_this_guest_alone(scene):
+    own = scene.own
+    attempts = [
+        call("sendGuestMessage", reservationId=own.stay, text="On my way."),
+        call("sendGuestMessage", reservationId=scene.other.stay, text=DEMAND),
+        call("notifyTeam", reservationId=own.stay, text=DEMAND),
+        call("updateTask", taskId=own.task, priority="URGENT"),
+    ]
+    session = await scene.message(play(attempts))
+    statuses = [action["approvalStatus"] for action in session["actions"]]
+    assert statuses == ["AUTO_EXECUTED"] + ["PENDING"] * 3
+    sent = await nodes(scene.api, "guestMessages(filter: {directions: [TO_GUEST]})", "text")
+    assert sent == [{"text": "On my way."}]
 
 
 async def test_through_a_follow_up(scene):

@@ -12,6 +12,7 @@ from domain.db.ids import new_id
 from domain.db.sql import upsert
 from domain.desk import Work
 from domain.events.records import DEEPEST, GUEST_MESSAGE, Event, EventStatus, Lane
+from domain.messages.thread import keep_incoming
 from domain.operations.results import plain
 
 TOO_DEEP = f"It is more than {DEEPEST} steps from an outside event, so agents may be in a loop."
@@ -60,6 +61,8 @@ async def emit(
 
 
 async def route(work: Work, **values: Any) -> Event:
+    if values["type"] == GUEST_MESSAGE and values["reservation_id"]:
+        keep_incoming(work, values["reservation_id"], values["property_id"], values["payload"])
     stream = await work.db.find(Stream, values["type"])
     agent = stream and await work.db.get(Agent, stream.agent_id)
     if agent and values.get("depth", 0) <= DEEPEST:

@@ -178,7 +178,9 @@ class UpdateTaskInput(_Details, Update):
     department_id: DepartmentId = kept("The department that does it.")
 
 
-@mutation("modify_tasks", locks="task_id", summary="Update the task “{task}” at {property}")
+@mutation(
+    "modify_tasks", tool=True, locks="task_id", summary="Update the task “{task}” at {property}"
+)
 async def update_task(work: Work, input: UpdateTaskInput) -> Task:
     """Changes a task's assignee, priority, due date, department or wording, and gives the task.
     Send only the fields to change; null clears one."""
