@@ -9,6 +9,7 @@ import migrations
 from nightdesk.scripted import ScriptedModel
 from tests.support.app import running_app
 from tests.support.servers import Postgres, Redis
+from tests.support.websites import Website
 
 
 @pytest.fixture(scope="session")
@@ -78,6 +79,12 @@ async def app(database_url, model, settings):
 async def api(app):
     """A client with the key of a new organization's owner."""
     return await app.new_organization()
+
+
+@pytest.fixture
+async def site():
+    async with Website().up() as running:
+        yield running
 
 
 def _migrate(url):

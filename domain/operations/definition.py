@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Generic, TypeVar, get_args, get_type_hints
+from typing import Any, Generic, TypeVar, cast, get_args, get_type_hints
 
 from pydantic.alias_generators import to_camel
 
@@ -45,6 +45,11 @@ class Outside(Generic[T]):
     send: Callable[[str], Awaitable[T]]
     expected: T
     """The result if all goes well, for previews and dry runs."""
+
+    @classmethod
+    def unforeseen(cls, send: Callable[[str], Awaitable[T]]) -> "Outside[T]":
+        """For an operation that is no tool, and so is never previewed."""
+        return cls(send, cast(T, None))
 
 
 @dataclass(frozen=True, eq=False)
