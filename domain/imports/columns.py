@@ -10,6 +10,8 @@ from domain.imports.text import fold, quoted
 
 
 class Column(StrEnum):
+    """What a column of a reservation export holds."""
+
     CONFIRMATION_CODE = "CONFIRMATION_CODE"
     LISTING = "LISTING"
     STATUS = "STATUS"

@@ -15,13 +15,12 @@ from domain.imports.columns import Column, map_columns, read_status
 from domain.imports.dates import DateOrder, OrderEvidence, read_date, read_time
 from domain.imports.listings import match_listings
 from domain.imports.stays import Problem, Rental, Stay, StayStatus, Unreadable, stay_between
-from domain.imports.table import find_table
+from domain.imports.table import cell_text, find_table
 from domain.imports.text import MAX_VALUE_LENGTH, bounded, fold, last_four_digits, quoted, tidy
 
 T = TypeVar("T")
 Row = dict[Column, str]
 
-_NO_VALUE = ("", "-", "–", "—", "n/a", "null")
 _PARTY = (Column.ADULTS, Column.CHILDREN, Column.INFANTS)
 _NAMING_A_STAY = {
     Column.CONFIRMATION_CODE,
@@ -32,8 +31,6 @@ _NAMING_A_STAY = {
 }
 _ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+?\d+|\dE\+\d+", re.IGNORECASE)
 _FORMATTED_NUMBER = re.compile(r"(\d{1,3}(?:[ ,.'’]\d{3})+|\d+)(?:[.,]00?)?")
-# How exports keep a spreadsheet from taking digits for a number: ="0142", or '+1 303…
-_KEPT_AS_TEXT = re.compile(r"""^="(.*)"$|^'([+\d].*)""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +77,9 @@ class CsvExport:
         marks: set[str | None] = set()
         for number, row, cells in self._rows():
             self.row_count += 1
-            if self._is_aligned(cells) and all(len(v) <= MAX_VALUE_LENGTH for v in row.values()):
+            if self._table.is_aligned(cells) and all(
+                len(v) <= MAX_VALUE_LENGTH for v in row.values()
+            ):
                 listings[row.get(Column.LISTING, "")] = None
                 marks.add(proven_decimal_mark(row.get(Column.AMOUNT, "")))
                 days = [row[end] for end in (Column.CHECK_IN, Column.CHECK_OUT) if end in row]
@@ -132,21 +131,17 @@ class CsvExport:
             row = {
                 column: value
                 for column, at in self._positions.items()
-                if at < len(cells) and (value := _value(cells[at])).lower() not in _NO_VALUE
+                if at < len(cells) and (value := cell_text(cells[at]))
             }
             if Column.CHECK_IN not in self._positions or not _is_decoration(row, cells):
                 yield number, row, cells
-
-    def _is_aligned(self, cells: list[str]) -> bool:
-        return not any(cell.strip() for cell in cells[len(self._table.headers) :])
 
     def _read(self, rows: Iterable[tuple[int, Row, list[str]]]) -> Iterator[Stay | Problem]:
         for number, row, cells in rows:
             where = f"Row {number}"
             left_out: list[str] = []
             try:
-                if not self._is_aligned(cells):
-                    raise Unreadable("it has more cells than the header; a value may need quotes")
+                self._table.require_aligned(cells)
                 stay = self._with_details(self._stay(row, where), row, left_out)
             except Unreadable as error:
                 yield Problem(where, f"skipped, because {error}")
@@ -258,11 +253,6 @@ class CsvExport:
             if unit := re.search(r"\((?!NET|VAT|TAX)([A-Z]{3}|[€£])\)", header):
                 return read_currency(unit[1], None)
         return None
-
-
-def _value(cell: str) -> str:
-    text = tidy(cell)
-    return (kept[1] or kept[2] or "") if (kept := _KEPT_AS_TEXT.match(text)) else text
 
 
 def _is_decoration(row: Row, cells: list[str]) -> bool:

@@ -13,6 +13,8 @@ from domain.imports.text import fold, quoted
 
 
 class DateOrder(StrEnum):
+    """Whether 3/4/2027 is in March or in April."""
+
     MONTH_FIRST = "MONTH_FIRST"
     DAY_FIRST = "DAY_FIRST"
 

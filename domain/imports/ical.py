@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
+from domain import limits
 from domain.errors import InvalidInput, LimitExceeded
 from domain.imports.labels import read_details, read_title
 from domain.imports.stays import Problem, Rental, Stay, StayStatus, Unreadable, stay_between
 from domain.imports.text import bounded, last_four_digits, quoted, tidy
 
-MAX_CALENDAR_LENGTH = 5_000_000
 # Dates that are taken for longer than this, with no sign of a guest, are a closed season.
 MAX_UNVERIFIED_NIGHTS = 90
 
@@ -74,8 +74,8 @@ def read_calendar(content: str, rental: Rental) -> Calendar:
 
 
 def _parse(content: str) -> list[icalendar.Calendar]:
-    if len(content) > MAX_CALENDAR_LENGTH:
-        raise LimitExceeded(f"A calendar may hold at most {MAX_CALENDAR_LENGTH:,} characters.")
+    if len(content) > limits.CALENDAR_CHARACTERS:
+        raise LimitExceeded(f"A calendar holds {limits.CALENDAR_CHARACTERS:,} characters at most.")
     content = io.StringIO(content, newline=None).read().lstrip("\ufeff").strip()
     if not is_calendar(content):
         found = "it is empty" if not content else "it does not start with BEGIN:VCALENDAR"

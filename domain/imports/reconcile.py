@@ -53,6 +53,10 @@ class Change:
     announce: bool = False
 
     @property
+    def where(self) -> str:
+        return self.stay.where or f"The stay from {self.stay.arrival_day}"
+
+    @property
     def needs_write(self) -> bool:
         old = self.before
         stored = old and (old.stay, old.source, old.missing_since)
@@ -225,6 +229,7 @@ def _follow(old: Stay, new: Stay) -> Stay:
         check_out_at=check_out_at,
         status=old.status if says_less or "status" in new.assumed else new.status,
         external_id=new.external_id or old.external_id,
+        where=new.where,
     )
 
 

@@ -9,17 +9,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
+from domain import limits
 from domain.errors import InvalidInput, LimitExceeded
 from domain.imports.columns import KNOWN_HEADERS, header_key
+from domain.imports.stays import Unreadable
 from domain.imports.text import tidy
-
-MAX_CSV_LENGTH = 50_000_000
-MAX_LINES = 200_000
-MAX_COLUMNS = 500
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
 _HEADER_WITHIN_CHARACTERS = 100_000
+_NO_VALUE = ("", "-", "–", "—", "n/a", "null")
+# How exports keep a spreadsheet from taking digits for a number: ="0142", or '+1 303…
+_KEPT_AS_TEXT = re.compile(r"""^="(.*)"$|^'([+\d].*)""")
 _YEAR_OR_DATE = re.compile(r"\d{4}|\d[-/.]\w+[-/.]\d")
 
 
@@ -44,13 +45,28 @@ class Table:
             cause = f"a quotation mark there is out of place or never closed ({error})"
             raise InvalidInput(f"Row {number + 1} cannot be read: {cause}.", "content") from None
 
+    def is_aligned(self, cells: list[str]) -> bool:
+        return not any(cell.strip() for cell in cells[len(self.headers) :])
+
+    def require_aligned(self, cells: list[str]) -> None:
+        if not self.is_aligned(cells):
+            raise Unreadable("it has more cells than the header; a value may need quotes")
+
+
+def cell_text(cell: str) -> str:
+    """Empty if the cell holds no value."""
+    text = tidy(cell)
+    if kept := _KEPT_AS_TEXT.match(text):
+        text = kept[1] or kept[2] or ""
+    return "" if text.lower() in _NO_VALUE else text
+
 
 def find_table(content: str, expected_headers: Iterable[str] = ()) -> Table:
     """The header is the early row with the most known names or, failing that, the most names."""
-    if len(content) > MAX_CSV_LENGTH:
-        raise LimitExceeded(f"A CSV file may hold at most {MAX_CSV_LENGTH:,} characters.")
-    if max(content.count("\n"), content.count("\r")) > MAX_LINES:
-        raise LimitExceeded(f"A CSV file may hold at most {MAX_LINES:,} lines.")
+    if len(content) > limits.CSV_CHARACTERS:
+        raise LimitExceeded(f"A CSV file may hold at most {limits.CSV_CHARACTERS:,} characters.")
+    if max(content.count("\n"), content.count("\r")) > limits.CSV_LINES:
+        raise LimitExceeded(f"A CSV file may hold at most {limits.CSV_LINES:,} lines.")
     content = content.lstrip("\ufeff")
     opening = content[:_HEADER_WITHIN_CHARACTERS]
     if not opening.strip():
@@ -67,12 +83,13 @@ def find_table(content: str, expected_headers: Iterable[str] = ()) -> Table:
                 if recognized < 2 and any(_YEAR_OR_DATE.search(cell) for cell in cells):
                     continue
                 score = (recognized if recognized >= 2 else 0, len(names))
-                if score > best:
+                is_lone_column = table is None and len(names) == recognized == 1
+                if score > best or is_lone_column:
                     best, table = score, Table(content, separator, number + 1, _distinct(cells))
     if table is None:
         raise InvalidInput("The file has no header row that names its columns.", "content")
-    if len(table.headers) > MAX_COLUMNS:
-        raise LimitExceeded(f"A CSV file may hold at most {MAX_COLUMNS} columns.")
+    if len(table.headers) > limits.CSV_COLUMNS:
+        raise LimitExceeded(f"A CSV file may hold at most {limits.CSV_COLUMNS} columns.")
     return table
 
 

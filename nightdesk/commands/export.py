@@ -14,12 +14,12 @@ from nightdesk.settings import Settings
 
 async def run(options: Namespace) -> None:
     async with open_runtime(Settings.load()) as runtime:
-        organization_id = await _chosen(runtime.desk, options.organization)
+        organization_id = await chosen_organization(runtime.desk, options.organization)
         async for line in export(runtime.desk, organization_id):
             sys.stdout.buffer.write(msgspec.json.encode(line) + b"\n")
 
 
-async def _chosen(desk: Desk, wanted: str | None) -> str:
+async def chosen_organization(desk: Desk, wanted: str | None) -> str:
     everyone = await desk.database.unscoped().rows(sa.select(Organization.id, Organization.name))
     fitting = [each[0] for each in everyone if wanted in (None, *each)]
     if len(fitting) == 1:

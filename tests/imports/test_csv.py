@@ -9,7 +9,7 @@ from domain.imports.columns import Column
 from domain.imports.csv_export import CsvExport
 from domain.imports.dates import DateOrder
 from domain.imports.stays import StayStatus
-from domain.imports.table import MAX_LINES
+from domain.limits import CSV_LINES
 from tests.imports.support import LARCH, SPRUCE, read_csv, sample, utc
 
 MARCH = (utc(3, 4, 23), utc(3, 6, 18))
@@ -246,4 +246,4 @@ def test_unsound_file_is_refused(content, cause):
 
 def test_too_many_rows_are_refused():
     with pytest.raises(LimitExceeded, match="lines"):
-        read_csv("From,To\n" + "2027-03-04,2027-03-06\n" * (MAX_LINES))
+        read_csv("From,To\n" + "2027-03-04,2027-03-06\n" * CSV_LINES)

@@ -1,7 +1,8 @@
 import pytest
 
 from domain.errors import InvalidInput, LimitExceeded
-from domain.imports.ical import MAX_CALENDAR_LENGTH, read_calendar
+from domain.imports.ical import read_calendar
+from domain.limits import CALENDAR_CHARACTERS
 from tests.imports.support import LARCH, calendar, entry, sample, utc
 
 
@@ -113,4 +114,4 @@ def test_no_truncation_or_lost_marker_passes_for_a_calendar():
 
 def test_oversized_calendar_is_refused():
     with pytest.raises(LimitExceeded):
-        read_calendar(" " * (MAX_CALENDAR_LENGTH + 1), LARCH)
+        read_calendar(" " * (CALENDAR_CHARACTERS + 1), LARCH)
