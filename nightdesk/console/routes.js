@@ -33,6 +33,8 @@ export const ROUTES = [
   ["/tasks", "rentals/tasks", "view_tasks"],
   ["/devices", "rentals/devices", "view_devices"],
   ["/codes", "rentals/codes", "view_codes"],
+  ["/connectors/devices", "connectors/devices", "view_connectors"],
+  ["/connectors/mcp", "connectors/mcp", "view_connectors"],
   ["/settings/account", "settings/account"],
   ["/settings/organization", "settings/organization", "view_organization"],
   ["/settings/members", "settings/members", "view_members"],
@@ -60,7 +62,10 @@ export const MENU = {
     ["Devices", "/devices", "lock"],
     ["Door codes", "/codes", "key"],
   ],
-  Company: [["Settings", "/settings/account", "settings"]],
+  Company: [
+    ["Connectors", "/connectors/devices", "plug"],
+    ["Settings", "/settings/account", "settings"],
+  ],
 };
 
 /** What a phone's bottom bar offers, as far as there is room and the role allows. */
@@ -74,6 +79,12 @@ export const SETTINGS = [
   ["Roles", "/settings/roles"],
   ["API keys", "/settings/keys"],
   ["Audit trail", "/settings/audit"],
+];
+
+/** The tabs of the connectors screen. */
+export const CONNECTORS = [
+  ["Devices", "/connectors/devices"],
+  ["MCP servers", "/connectors/mcp"],
 ];
 
 export function permissionFor(address) {

@@ -13,7 +13,7 @@ import { agentPage, loadAgent, mayEdit } from "./frame.js";
 
 const MODES = { DISABLED: "Off", ASK: "Ask", AUTO: "Auto" };
 const SETTINGS = "tools { name mode deadlineMinutes }";
-const AREA_NAMES = { codes: "Door codes", members: "Team" };
+const AREA_NAMES = { codes: "Door codes", members: "Team", use_mcp_tools: "MCP servers" };
 
 export default async function tools({ params }) {
   const [agent, all] = await Promise.all([loadAgent(params.id, SETTINGS), loadTools()]);

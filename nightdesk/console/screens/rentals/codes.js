@@ -10,7 +10,9 @@ import { fetchAll } from "../../lib/api.js";
 import { may } from "../../lib/viewer.js";
 import { choices } from "../../lib/words.js";
 
-const SELECTION = "id name pin status startsAt endsAt device { name } property { name timezone }";
+const SELECTION = `id name pin status problem startsAt endsAt device { name }
+  property { name timezone }`;
+const STATUSES = choices("ACTIVE", "SCHEDULED", "PENDING", "EXPIRED");
 const LOCKS = { types: ["LOCK"] };
 
 const codeFields = (zone, pinHint) => [
@@ -25,11 +27,11 @@ export default async function codes() {
     source: { field: "accessCodes", type: "AccessCode", selection: SELECTION },
     filters: [
       byRecord("property", "Property", "propertyIds", "Property"),
-      byChoice("status", "Status", "statuses", choices("ACTIVE", "SCHEDULED", "EXPIRED")),
+      byChoice("status", "Status", "statuses", STATUSES),
     ],
     columns: [
       ["Code", ({ name, device, property }) => titled(name, `${device.name} · ${property.name}`)],
-      ["Status", (code) => status(code.status)],
+      ["Status", (code) => titled(status(code.status), code.problem)],
       ["PIN", ({ pin, name }) => secret(pin, `the PIN of ${name}`)],
       ["From", ({ startsAt, property }) => time(startsAt, property.timezone)],
       ["Until", ({ endsAt, property }) => time(endsAt, property.timezone), "until"],

@@ -22,6 +22,11 @@ const FIELDS = [
   { name: "name", required: true },
   { name: "propertyId", type: "record", kind: "Property", required: true },
 ];
+export const ABANDON_CODES = {
+  name: "abandonCodes",
+  label: "Forget its door codes, and leave them working",
+  type: "checkbox",
+};
 
 export default async function devices() {
   const list = await listing({
@@ -137,6 +142,7 @@ function open(device) {
       ...change,
       title: `Remove ${device.name}?`,
       mutation: "deleteDevice",
+      fields: [device.type === "LOCK" && device.provider !== "simulated" && ABANDON_CODES],
     }),
   ];
   const sheet = dialog(

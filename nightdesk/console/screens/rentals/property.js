@@ -1,5 +1,5 @@
 import { status } from "../../components/badge.js";
-import { editButton } from "../../components/editing.js";
+import { editButton, mutationButton } from "../../components/editing.js";
 import { facts, page, section } from "../../components/layout.js";
 import { secret } from "../../components/secret.js";
 import { lookUp } from "../../lib/api.js";
@@ -43,7 +43,7 @@ const RELATED = {
 
 export default async function propertyScreen({ params: { id } }) {
   const names = [...STATES, ...DETAILS, ...ACCESS].map(({ name }) => name);
-  const property = await lookUp("property", id, `${names.join(" ")} groups { id name }`);
+  const property = await lookUp("property", id, `${names.join(" ")} stayCodes groups { id name }`);
   const values = { ...property, groupIds: property.groups.map((group) => group.id) };
   const editor = (title, mutation, fields, permission) =>
     may("modify_properties", permission) &&
@@ -54,6 +54,10 @@ export default async function propertyScreen({ params: { id } }) {
     ["Wi-Fi name", property.wifiName],
     ...SECRETS.map((name) => [fieldName(name), secret(property[name], fieldName(name))]),
   ]);
+  const stayCodes = mutationButton(property.stayCodes ? "Turn off" : "Turn on", "setStayCodes", {
+    propertyId: id,
+    enabled: !property.stayCodes,
+  });
   return page(
     {
       title: property.name,
@@ -100,6 +104,15 @@ export default async function propertyScreen({ params: { id } }) {
         actions: editor("Getting in", "updateProperty", ACCESS, "modify_codes"),
       },
       h("div.panel", access.children.length ? access : h("p.muted", "No Wi-Fi or codes to show.")),
+    ),
+    section(
+      { title: "Guests' codes", actions: may("modify_properties", "modify_codes") && stayCodes },
+      h(
+        "p.panel",
+        property.stayCodes
+          ? "Each confirmed stay gets a code on this property's locks, which follows its dates."
+          : "Stays get no door code unless a person or an agent makes one.",
+      ),
     ),
   );
 }
