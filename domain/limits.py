@@ -34,6 +34,14 @@ MEMORIES_PER_SESSION = 50
 """Memories loaded into one session."""
 GUEST_SESSIONS_PER_HOUR = 30
 """Sessions that one reservation starts in an hour. Further messages wait and batch."""
+RULES_PER_TOOL = 20
+"""Approval rules on one tool of one agent."""
+CONDITION_CHARACTERS = 2_000
+"""An approval rule's condition."""
+ACTIONS_PER_TRIAL = 100_000
+"""Past calls that a rule is tried on."""
+SESSIONS_PER_REPLAY = 100
+"""Past sessions in one replay."""
 PASSWORD_GUESSES = 10
 """Wrong passwords for one email address in 15 minutes."""
 LABELS_PER_PROPERTY = 50

@@ -15,6 +15,7 @@ from domain.db.sql import among
 from domain.desk import Desk, Work
 from domain.events.records import Event, EventStatus, Lane
 from domain.feed import CURSOR_LIFETIME, Commit, FeedHead
+from domain.operations.receipts import KeyedRequest, Receipt
 from domain.sessions.records import Briefing, Session, SessionStatus, Turn, turn_ids
 
 BATCH = 500
@@ -45,6 +46,8 @@ async def remove_expired(desk: Desk) -> None:
         )
         await _remove(desk, actor, Lane, Lane.due_at.is_(None) & Lane.session_id.is_(None))
         await _remove(desk, actor, ApiKey, ApiKey.is_sign_in & (ApiKey.expires_at <= now))
+        await _remove(desk, actor, KeyedRequest, KeyedRequest.expires_at <= now)
+        await _remove(desk, actor, Receipt, Receipt.expires_at <= now)
         while await desk.transact(actor, _trim_feed):
             pass
 

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import sys
+from pathlib import Path
 
 from nightdesk.errors import CannotStart
 
@@ -48,6 +49,27 @@ def build_parser() -> argparse.ArgumentParser:
 
     export = command("export", "Print events, sessions, actions and memories as JSON Lines.")
     export.add_argument("--organization", help="its id or name, if there are several")
+
+    backup = command("backup", "Copy a SQLite install, running or not, with its key file.")
+    backup.add_argument("file", help="the new database file")
+
+    command("rotate-key", "Seal all stored secrets with the current encryption key.")
+    load = command("import", "Import a CSV or iCal file of reservations, or a CSV of properties.")
+    load.add_argument("file", type=Path)
+    load.add_argument("--organization", help="its id or name, if there are several")
+    load.add_argument("--property", help="its id or name, unless the rows name theirs")
+    load.add_argument("--encoding", default="utf-8", help="default: %(default)s")
+    load.add_argument("--date-order", choices=["month-first", "day-first"])
+    for flag, names, example in [
+        ("--column", ("WHAT", "HEADER"), "check-in Anreisetag"),
+        ("--listing", ("NAME", "PROPERTY"), "'Cozy loft' 'Larch 4B'"),
+        ("--status", ("WORD", "STATUS"), "Fix confirmed"),
+    ]:
+        explained = f"repeatable, as in {flag} {example}"
+        load.add_argument(flag, nargs=2, metavar=names, action="append", default=[], help=explained)
+    mode = load.add_mutually_exclusive_group()
+    mode.add_argument("--preview", action="store_true", help="show how it is read; store nothing")
+    mode.add_argument("--properties", action="store_true", help="the file lists properties")
 
     command("migrate", "Bring the database up to the current schema.")
     command("schema", "Print the GraphQL schema.")

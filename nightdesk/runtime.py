@@ -1,24 +1,26 @@
 """Puts a process together: the database, the signals and, where they belong, the workers."""
 
-import asyncio
-import importlib
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple
-
-import sqlalchemy as sa
 
 import migrations
 from domain import catalog  # noqa: F401 (defines every operation)
-from domain.access.records import Organization
 from domain.clock import Clock
+from domain.connectors.driver import Drivers
 from domain.db import Database
 from domain.db.cipher import WrongKey
 from domain.db.database import sqlite_path
 from domain.desk import Desk
+from domain.encryption import unlock
+from domain.mcp.client import McpClients
+from domain.tracing import Tracer
+from domain.web import Web
 from nightdesk.errors import CannotStart
-from nightdesk.settings import PREFIX, Settings
+from nightdesk.providers import open_model, require_extra
+from nightdesk.settings import PREFIX, Settings, key_file
+from workers.connectors.clients import GuardedDrivers, GuardedMcpClients
 from workers.connectors.guard import Guard
 from workers.signals import Messenger
 
@@ -52,11 +54,15 @@ async def migrate(settings: Settings) -> None:
 async def open_runtime(settings: Settings, clock: Clock | None = None) -> AsyncIterator[Runtime]:
     await migrate(settings)
     database = Database(settings.database_url, settings.cipher(), settings.database_connections)
-    async with Messenger(settings.redis_url) as messenger:
+    async with _tracer(settings) as tracer, Messenger(settings.redis_url) as messenger:
         desk = Desk(database, clock or Clock(), settings.policy(), messenger)
+        desk.tracer = tracer
         desk.provide(Guard, Guard(settings.allowed_addresses))
+        desk.provide(Web, desk.service(Guard))
+        desk.provide(Drivers, GuardedDrivers(desk.service(Guard)))
+        desk.provide(McpClients, GuardedMcpClients(desk.service(Guard)))
         try:
-            await _require_right_key(database)
+            await _unlock(desk, settings)
             yield Runtime(settings, desk, messenger)
         finally:
             await desk.close()
@@ -64,18 +70,11 @@ async def open_runtime(settings: Settings, clock: Clock | None = None) -> AsyncI
 
 @asynccontextmanager
 async def open_worker(runtime: Runtime) -> AsyncIterator["Worker"]:
-    # The SDK takes seconds to load, and the API can answer meanwhile.
-    await asyncio.to_thread(importlib.import_module, "anthropic")
-    from workers.model import Model
+    settings = runtime.settings
+    model = await open_model(settings)
     from workers.worker import Worker
 
-    settings = runtime.settings
-    model = None
-    if key := settings.anthropic_api_key:
-        model = Model(
-            key.get_secret_value(), settings.anthropic_base_url, settings.model_timeout_seconds
-        )
-    else:
+    if model is None:
         logger.warning("ANTHROPIC_API_KEY is not set, so events will wait")
     async with Worker(
         runtime.desk,
@@ -88,10 +87,22 @@ async def open_worker(runtime: Runtime) -> AsyncIterator["Worker"]:
         yield worker
 
 
-async def _require_right_key(database: Database) -> None:
+def _tracer(settings: Settings) -> AbstractAsyncContextManager[Tracer]:
+    if settings.otlp_endpoint is None:
+        return nullcontext(Tracer())
+    require_extra("otel", Settings.variable("otlp_endpoint"))
+    from nightdesk.telemetry.traces import exporting
+
+    return exporting(settings.otlp_endpoint, settings.model_provider)
+
+
+async def _unlock(desk: Desk, settings: Settings) -> None:
     try:
-        await database.unscoped().values(sa.select(Organization.key_check))
+        await unlock(desk)
     except WrongKey:
+        path = None if settings.encryption_key else sqlite_path(settings.database_url)
         raise CannotStart(
-            f"{PREFIX}ENCRYPTION_KEY: is not the key that this database was written with"
+            f"{PREFIX}ENCRYPTION_KEY: {f'is unset, and {key_file(path)} ' if path else ''}"
+            "is not the key that this database was written with. Until `nightdesk rotate-key` "
+            f"has finished, {PREFIX}FORMER_ENCRYPTION_KEYS must hold the earlier ones."
         ) from None

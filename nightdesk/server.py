@@ -13,10 +13,12 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
+from domain import limits
 from domain.errors import Unavailable
-from nightdesk import console_files, sign_in
+from nightdesk import console_files, sign_in, webhooks
 from nightdesk.errors import CannotStart
 from nightdesk.graphql_app import GraphQLApp
+from nightdesk.headers import BoundedHeaders
 from nightdesk.runtime import Runtime, open_worker
 from resolvers.feed import FeedHub
 
@@ -46,6 +48,7 @@ def create_app(runtime: Runtime) -> Starlette:
         WebSocketRoute("/graphql", graphql),
         Route("/healthz", _health),
         *sign_in.ROUTES,
+        *webhooks.ROUTES,
         *console_files.ROUTES,
     ]
     return Starlette(routes=routes, lifespan=lifespan)
@@ -62,7 +65,10 @@ async def _health(request: Request) -> Response:
 def listen_on(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+        # Connections inherit it. On asyncio's own loop, each answer would wait 40 ms without it.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
     except (OSError, OverflowError) as error:
         raise CannotStart(f"--host and --port: cannot listen on {host}:{port}: {error}") from None
 
@@ -74,6 +80,10 @@ class _Server(uvicorn.Server):
         super().__init__(config)
         self.ready = asyncio.Event()
 
+    def open_sockets(self) -> int:
+        over_http = self.config.http_protocol_class
+        return sum(type(each) is not over_http for each in self.server_state.connections)
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield
@@ -84,9 +94,17 @@ class _Server(uvicorn.Server):
         finally:
             self.ready.set()
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # uvicorn closes WebSockets, but would wait for event streams, which never end.
+        for connection in list(self.server_state.connections):
+            headers = dict(getattr(connection, "headers", None) or ())
+            if b"text/event-stream" in headers.get(b"accept", b""):
+                connection.transport.close()
+        await super().shutdown(sockets)
+
 
 @asynccontextmanager
-async def serving(runtime: Runtime, listener: socket.socket) -> AsyncIterator[None]:
+async def serving(runtime: Runtime, listener: socket.socket) -> AsyncIterator[_Server]:
     """Serves the API until the block ends. With no Redis it runs the workers too."""
     config = uvicorn.Config(
         create_app(runtime),
@@ -95,6 +113,8 @@ async def serving(runtime: Runtime, listener: socket.socket) -> AsyncIterator[No
         access_log=False,
         server_header=False,
         backlog=_BACKLOG,
+        http=BoundedHeaders,
+        ws_max_size=limits.SOCKET_MESSAGE_BYTES,
         ws_per_message_deflate=False,  # Compression would double the memory of each socket.
         timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
     )
@@ -105,7 +125,7 @@ async def serving(runtime: Runtime, listener: socket.socket) -> AsyncIterator[No
         try:
             if not runtime.settings.redis_url:
                 await stack.enter_async_context(open_worker(runtime))
-            yield
+            yield server
         finally:
             server.should_exit = True
             await task

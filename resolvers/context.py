@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from strawberry.dataloader import DataLoader
 
+from domain import limits
 from domain.cache import memoized
 from domain.db import Record
 from domain.desk import Desk, Work
+from domain.errors import LimitExceeded
+from domain.operations.receipts import Keyed
 
 if TYPE_CHECKING:
     from resolvers.feed import FeedHub
@@ -28,6 +31,7 @@ class Caller:
     secret: str | None
     headers: Mapping[str, str]
     connection_params: Mapping[str, Any] | None = None
+    idempotency_key: str | None = None
 
 
 class Context:
@@ -37,7 +41,17 @@ class Context:
         self.caller = caller
         self.work = work
         self.actor = work.actor
+        self.keyed: Keyed | None = None
         self._loaders: dict[Batch[Any, Any], DataLoader[Any, Any]] = {}
+        self._listed = 0
+
+    def count_listed(self, records: Sequence[R]) -> Sequence[R]:
+        """A query's cost only guesses at the length of a list that is not paged."""
+        self._listed += len(records)
+        if self._listed > limits.LISTED_RECORDS:
+            most = f"{limits.LISTED_RECORDS:,} records in nested lists"
+            raise LimitExceeded(f"An answer holds {most} at most.", "query")
+        return records
 
     def forget(self) -> None:
         """Call after a change, so that later fields read what is there now."""

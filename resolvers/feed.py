@@ -7,20 +7,27 @@ reads its own from the database, so a slow reader costs no memory and delays nob
 import asyncio
 import logging
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from domain import feed
+from domain import feed, limits
 from domain.access.actor import Actor
 from domain.access.authentication import holders
 from domain.actions.records import Action
 from domain.db import Transaction
 from domain.desk import Desk
-from domain.errors import CursorExpired, DomainError, Forbidden, Unauthenticated, Unavailable
+from domain.errors import (
+    CursorExpired,
+    DomainError,
+    Forbidden,
+    LimitExceeded,
+    Unauthenticated,
+    Unavailable,
+)
 from domain.feed import Cursor, Entry
 from domain.sessions.records import Session
 
@@ -144,6 +151,7 @@ class FeedHub:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._tails: dict[str, Tail] = {}
+        self._open: Counter[str | None] = Counter()
 
     @property
     def subscribers(self) -> list[Subscriber]:
@@ -155,7 +163,11 @@ class FeedHub:
 
     @contextmanager
     def join(self, subscriber: Subscriber) -> Iterator[Tail]:
-        organization_id = subscriber.actor.organization_id
+        organization_id, key = subscriber.actor.organization_id, subscriber.actor.credential_id
+        if self._open[key] >= limits.SUBSCRIPTIONS_PER_KEY:
+            most = limits.SUBSCRIPTIONS_PER_KEY
+            raise LimitExceeded(f"A key holds {most:,} open subscriptions at most.")
+        self._open[key] += 1
         if organization_id not in self._tails:
             self._tails[organization_id] = Tail(self._desk, organization_id)
         tail = self._tails[organization_id]
@@ -163,6 +175,9 @@ class FeedHub:
         try:
             yield tail
         finally:
+            self._open[key] -= 1
+            if not self._open[key]:
+                del self._open[key]
             tail.subscribers.remove(subscriber)
             if not tail.subscribers:
                 self._tails.pop(organization_id).task.cancel()

@@ -11,7 +11,9 @@ from resolvers.records import Resolver
 def mutating(operation: Operation) -> Resolver:
     async def resolve(_: None, context: Context, input: object = None) -> Any:
         context.forget()
-        return await request(context.work.desk, context.actor, operation, input or {})
+        return await request(
+            context.work.desk, context.actor, operation, input or {}, context.keyed
+        )
 
     return resolve
 

@@ -1,6 +1,7 @@
 """Resolves ids to records, under the reader's permissions."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from inspect import isawaitable
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -70,6 +71,16 @@ def children_by(kind: type[R], column: str) -> Batch[str, list[R]]:
         return [found[parent] for parent in parents]
 
     return batch
+
+
+def counted(resolver: Resolver) -> Resolver:
+    """For a list of records that has no page size."""
+
+    async def resolve(parent: object, context: Context, **arguments: Any) -> Any:
+        records = resolver(parent, context, **arguments)
+        return context.count_listed(await records if isawaitable(records) else records)
+
+    return resolve
 
 
 def guarded(resolver: Resolver, permission: str) -> Resolver:

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from enum import Enum
 from operator import attrgetter
@@ -19,10 +20,11 @@ from strawberry.types.arguments import StrawberryArgument
 from strawberry.utils.str_converters import to_camel_case
 
 from domain.db import Record
+from domain.operations.definition import Outside
 from domain.operations.inputs import ID, LONG, Output, Shape
 from domain.operations.listing import Listing
 from resolvers.connections import Connection, PageInfo, connecting
-from resolvers.records import Resolver, guarded, referenced
+from resolvers.records import Resolver, counted, guarded, referenced
 from schema.declare import DECLARED, Argument, Field, NestedConnection, Reference
 from schema.scalars import Long
 
@@ -56,6 +58,8 @@ class Builder:
             return self.type_of(arguments[0])
         if origin in (Union, UnionType):
             return self.type_of(next(each for each in arguments if each is not NoneType)) | None
+        if origin is Outside:
+            return self.type_of(arguments[0])
         if origin is list:
             return list[self.type_of(arguments[0])]  # type: ignore[misc]
         if origin is Literal:
@@ -100,10 +104,12 @@ class Builder:
     def _declared(self, name: str, annotation: Any, declared: Any) -> tuple[Any, Field]:
         if isinstance(declared, NestedConnection):
             return self.connection(declared.listing, declared.description, declared.within)
+        kind = next(iter(get_args(annotation)), annotation)
         if isinstance(declared, Reference):
-            kind = next(iter(get_args(annotation)), annotation)
             resolver = referenced(kind, declared.attribute or f"{name}_id", public=declared.public)
-            return annotation, Field(declared.description, resolver)
+            declared = Field(declared.description, resolver)
+        if get_origin(annotation) is list and declared.resolver and kind in Record.kinds.values():
+            declared = replace(declared, resolver=counted(declared.resolver))
         return annotation, declared
 
     def connection(

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from types import CoroutineType
 from typing import Any, TypeGuard
 
@@ -13,24 +12,25 @@ import msgspec
 import strawberry
 from graphql import DocumentNode, GraphQLError, GraphQLSchema
 from graphql.execution import Executor
-from strawberry.exceptions import MissingQueryError
-from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 from strawberry.types import ExecutionResult
 from strawberry.types.execution import PreExecutionError
 from strawberry.types.graphql import OperationType
 
 from domain.access.actor import Actor
 from domain.access.authentication import authenticate
+from domain.access.pace import Pace
 from domain.desk import Work
-from domain.errors import DomainError, LimitExceeded
+from domain.errors import InvalidInput
 from domain.operations.inputs import require_storable
+from domain.operations.receipts import Keyed
+from domain.tracing import SUBJECT
 from resolvers.context import Caller, Context
 from resolvers.subscriptions import Message
+from schema.documents import Documents, Invalid
 from schema.errors import explained, rejected
+from schema.repeats import answered_once
 
 _AWAITABLES = (CoroutineType, asyncio.Future)
-_CACHED_DOCUMENTS = 512
-_LONGEST_CACHED_QUERY = 20_000
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,11 @@ class Schema(strawberry.Schema):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.core: GraphQLSchema = self._schema
-        self._cached_document = lru_cache(_CACHED_DOCUMENTS)(self._document)
+        self._documents = Documents(self.core)
 
     async def execute(self, query: str | None, *_: Any, **options: Any) -> ExecutionResult:
         try:
-            return await self._run(await self._admit(query, **options))
+            return await self._answer(await self._admit(query, **options))
         except Refused as refusal:
             return refusal.result
 
@@ -73,7 +73,7 @@ class Schema(strawberry.Schema):
         try:
             request = await self._admit(query, **options)
             if request.operation_type is not OperationType.SUBSCRIPTION:
-                yield await self._run(request)
+                yield await self._answer(request)
                 return
             variables = msgspec.json.encode(request.variables, order="sorted")
             # A message does not depend on who reads it, only on what they may see.
@@ -85,9 +85,6 @@ class Schema(strawberry.Schema):
                     yield await self._shared(request, message, reader, audience)
         except Refused as refusal:
             yield refusal.result
-        except (MissingQueryError, CannotGetOperationTypeError, InvalidOperationTypeError):
-            problem = GraphQLError("The request names no operation that can run here.")
-            yield PreExecutionError(data=None, errors=[rejected(problem)])
         except Exception as error:
             yield (ExecutionResult if started else PreExecutionError)(None, [explained(error)])
 
@@ -100,36 +97,46 @@ class Schema(strawberry.Schema):
         allowed_operation_types: Iterable[OperationType] = tuple(OperationType),
         **_: Any,
     ) -> Request:
-        if not query:
-            raise MissingQueryError
-        caller = context_value
+        caller, desk = context_value, context_value.desk
         try:
-            actor = await authenticate(caller.desk, caller.secret)
+            actor = await authenticate(desk, caller.secret)
+            desk.once(Pace).admit(actor)
             require_storable(variable_values, "variables")
-        except DomainError as error:
+            document, costs = await self._documents.checked(query or "")
+            operation = graphql.get_operation_ast(document, operation_name)
+            if operation is None:
+                raise InvalidInput("Name one of the document's operations.", "operationName")
+            operation_type = OperationType(operation.operation.value)
+            if operation_type not in allowed_operation_types:
+                raise InvalidInput("A mutation must be sent by POST.", "method")
+            costs[operation.name and operation.name.value].require_affordable(variable_values)
+            context = Context(caller, desk.read(actor))
+            if caller.idempotency_key is not None and operation_type is OperationType.MUTATION:
+                content = [query, operation_name, variable_values or None]
+                context.keyed = await Keyed.begin(
+                    desk,
+                    actor,
+                    caller.idempotency_key,
+                    msgspec.json.encode(content, order="sorted"),
+                )
+        except Invalid as invalid:
+            raise Refused(map(rejected, invalid.errors)) from None
+        except Exception as error:
             raise Refused([explained(error)]) from None
-        check = self._document if len(query) > _LONGEST_CACHED_QUERY else self._cached_document
-        document = check(query)
-        operation = graphql.get_operation_ast(document, operation_name)
-        if operation is None:
-            raise CannotGetOperationTypeError(operation_name)
-        operation_type = OperationType(operation.operation.value)
-        if operation_type not in allowed_operation_types:
-            raise InvalidOperationTypeError(operation_type)
-        context = Context(caller, caller.desk.read(actor))
-        return Request(document, operation_type, operation_name, variable_values, context)
+        name = operation.name.value if operation.name else None
+        return Request(document, operation_type, name, variable_values, context)
 
-    def _document(self, query: str) -> DocumentNode:
-        try:
-            document = graphql.parse(query)
-            errors = graphql.validate(self.core, document)
-        except GraphQLError as error:
-            errors = [error]
-        except RecursionError:
-            raise Refused([explained(LimitExceeded("The query is nested too deeply."))]) from None
-        if errors:
-            raise Refused(map(rejected, errors))
-        return document
+    async def _answer(self, request: Request) -> ExecutionResult:
+        caller, kind = request.context.caller, request.operation_type.value
+        SUBJECT.set(request.context.actor)
+        with caller.desk.tracer.request(kind, request.operation_name, caller.headers) as span:
+            if keyed := request.context.keyed:
+                result = await answered_once(keyed, request.document, lambda: self._run(request))
+            else:
+                result = await self._run(request)
+            if result.errors:
+                span.note((result.errors[0].extensions or {}).get("code"))
+        return result
 
     async def _run(self, request: Request, root: object = None) -> ExecutionResult:
         if request.operation_type is OperationType.SUBSCRIPTION and root is None:

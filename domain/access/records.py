@@ -5,7 +5,7 @@ from enum import StrEnum
 from zoneinfo import ZoneInfo
 
 from domain.access.actor import Confinement
-from domain.db import Col, Record, column, index, reference, sealed, unscoped_index
+from domain.db import Col, Record, column, index, reference, unscoped_index
 from domain.desk import Work
 
 OWNER = "Owner"
@@ -22,8 +22,6 @@ class Organization(Record, table="organizations", prefix="org"):
     name: Col[str]
     timezone: Col[str]
     temperature_unit: Col[TemperatureUnit]
-    key_check: Col[str] = sealed(default="nightdesk")
-    """Opens only with the right encryption key, so that a wrong one is caught at the start."""
     created_at: Col[datetime]
 
     @property

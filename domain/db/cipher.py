@@ -26,14 +26,16 @@ class Cipher:
     A sealed value is: format byte, key id, nonce, AES-256-GCM-SIV ciphertext.
     """
 
+    digest_key: bytes
+    """Stored in the database, and set once that has been opened."""
+
     def __init__(self, secret: str, former_secrets: Sequence[str] = ()) -> None:
         self._keys = dict(map(_derive, [secret, *former_secrets]))
         self.key_id = next(iter(self._keys))
-        self._digest_key = HKDF(SHA256(), 32, None, b"nightdesk digests").derive(secret.encode())
 
     def digest(self, data: bytes) -> str:
         """Equal for equal data. Keyed, so that a four-digit PIN cannot be found by trying all."""
-        return hashlib.blake2b(data, digest_size=16, key=self._digest_key).hexdigest()
+        return hashlib.blake2b(data, digest_size=16, key=self.digest_key).hexdigest()
 
     def seal(self, data: bytes) -> bytes:
         head = _PLAIN + self.key_id
@@ -41,6 +43,9 @@ class Cipher:
             head, data = _DEFLATED + self.key_id, zlib.compress(data, 1)
         nonce = os.urandom(_NONCE_BYTES)
         return head + nonce + self._keys[self.key_id].encrypt(nonce, data, head)
+
+    def is_current(self, value: bytes) -> bool:
+        return value[1:_HEAD_BYTES] == self.key_id
 
     def open(self, value: bytes) -> bytes:
         head, body = value[:_HEAD_BYTES], value[_HEAD_BYTES:]

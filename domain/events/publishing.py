@@ -12,6 +12,7 @@ from domain.agents.versions import require_to_steer
 from domain.db.sql import among
 from domain.desk import Work
 from domain.errors import Conflict, InvalidInput, LimitExceeded, NotFound
+from domain.events.backlog import require_room
 from domain.events.records import EVENT_TYPES, Event, EventStatus
 from domain.events.routing import TOO_DEEP, enqueue, open_lane, route
 from domain.operations.definition import mutation
@@ -69,6 +70,8 @@ async def publish_events(work: Work, input: PublishEventsInput) -> list[Event]:
     keys = {each.idempotency_key for each in input.events if each.idempotency_key}
     stored = await work.db.all(Event, _WITH_KEYS, keys=keys) if keys else []
     by_key = {event.idempotency_key: event for event in stored}
+    if arriving := sum(each.idempotency_key not in by_key for each in input.events):
+        await require_room(work, arriving)
     events = []
     for each in input.events:
         values = await _checked(work, each)
@@ -87,17 +90,19 @@ async def publish_events(work: Work, input: PublishEventsInput) -> list[Event]:
 class SandboxEventInput(Input):
     agent_id: Annotated[Id, Refers(Agent)] = about("The agent to try.")
     event: EventInput = about("It need not be of a type that the agent holds.")
+    dry_run: bool = about("Nothing that the session does takes effect. Default false.", False)
 
 
 @mutation("modify_agents")
 async def send_sandbox_event(work: Work, input: SandboxEventInput) -> Event:
     """Runs one event now, in a session of its own, even if the agent is paused.
 
-    Auto tools act for real.
+    Auto tools act for real, unless it is a dry run.
     """
     agent = await work.db.get(Agent, input.agent_id)
     await require_to_steer(work, agent)
-    return enqueue(work, agent, work.now, sandbox=True, **await _checked(work, input.event))
+    values = await _checked(work, input.event)
+    return enqueue(work, agent, work.now, sandbox=True, dry_run=input.dry_run, **values)
 
 
 class RetryEventsInput(Input):

@@ -1,0 +1,42 @@
+import os
+import shutil
+from argparse import Namespace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from domain.db.backup import copy_database
+from domain.db.database import sqlite_path
+from nightdesk.errors import CannotStart
+from nightdesk.settings import PREFIX, Settings, key_file
+
+
+async def run(options: Namespace) -> None:
+    settings, target = Settings.load(), Path(options.file)
+    source = sqlite_path(settings.database_url)
+    if source is None:
+        raise CannotStart("backup copies a SQLite file. For PostgreSQL, use pg_dump.")
+    with_key = settings.encryption_key is None
+    for each in (target, key_file(target)):
+        if each.exists():
+            raise CannotStart(f"{each} exists already. Name a new file.")
+    try:
+        _copy(source, target, with_key)
+    except OSError as error:
+        raise CannotStart(f"{target} cannot be written: {error}") from None
+    if with_key:
+        print(f"Wrote {target}, and its encryption key to {key_file(target)}.")
+    else:
+        print(f"Wrote {target}. It opens only with the present {PREFIX}ENCRYPTION_KEY.")
+
+
+def _copy(source: Path, target: Path, with_key: bool) -> None:
+    """Works aside, so that a file with the target's name is always a whole backup."""
+    with TemporaryDirectory(dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        copy_database(source, draft)
+        drafts = [Path(shutil.copy(key_file(source), key_file(draft)))] if with_key else []
+        for each in (*drafts, draft):
+            each.chmod(0o600)
+            with each.open("r+b") as file:
+                os.fsync(file.fileno())
+            each.rename(target.with_name(each.name))
