@@ -4,10 +4,18 @@ from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from typing import NamedTuple
 
+from domain.autonomy.forgetting import finish_erasures
+from domain.connectors.code_writes import write_due_codes
+from domain.connectors.reports import announce_lasting_outages
+from domain.connectors.watching import watch_connectors
 from domain.desk import Desk
+from domain.mcp.refreshing import refresh_due_servers
+from domain.imports.polling import poll_calendars
 from domain.rentals.overdue import announce_overdue_tasks
+from domain.rentals.stay_codes import follow_stays
 from domain.retention import remove_expired
 from domain.sessions.sweeping import expire_actions
+from domain.webhooks.delivering import deliver_webhooks, remove_old_deliveries
 
 
 class Job(NamedTuple):
@@ -19,5 +27,14 @@ class Job(NamedTuple):
 JOBS = [
     Job(remove_expired, timedelta(minutes=10)),
     Job(expire_actions),
+    Job(finish_erasures, timedelta(minutes=1)),
     Job(announce_overdue_tasks),
+    Job(watch_connectors),
+    Job(announce_lasting_outages),
+    Job(write_due_codes),
+    Job(refresh_due_servers),
+    Job(follow_stays, timedelta(seconds=5)),
+    Job(poll_calendars),
+    Job(deliver_webhooks),
+    Job(remove_old_deliveries, timedelta(minutes=10)),
 ]

@@ -11,9 +11,12 @@ import msgspec
 from domain import feed
 from domain.actions.masking import holds_secret, masked
 from domain.actions.outcomes import announce, outcome_columns
+from domain.actions.previews import is_beyond_confinement, preview_of
 from domain.actions.records import Action, ApprovalStatus, ExecutionStatus
 from domain.agents.records import DISABLED, PermissionMode
 from domain.agents.versions import Configuration
+from domain.autonomy.dry_runs import pretend
+from domain.autonomy.ruling import rule_on
 from domain.db import Place
 from domain.db.driver import Contention
 from domain.db.sql import among
@@ -24,13 +27,11 @@ from domain.errors import (
     DomainError,
     Forbidden,
     InvalidInput,
-    OutsideFailure,
     Unavailable,
 )
 from domain.operations.definition import TOOLS, Operation, Outside
 from domain.operations.inputs import require_storable
-from domain.operations.perform import Call, Held, is_within_confinement, perform, place_of, resolve
-from domain.operations.preview import Preview, rehearse, summarize
+from domain.operations.perform import Call, Held, perform, place_of
 from domain.sessions.records import Session
 
 logger = logging.getLogger(__name__)
@@ -74,6 +75,8 @@ class Caller:
     blocked: set[str]
     already_ran: dict[str, Action]
     unknown_calls: Collection[str]
+    recorded: dict[str, Action]
+    """In a replay, the calls of the session that it replays."""
 
 
 def check(work: Work, configuration: Configuration, name: str, arguments: Any) -> Request:
@@ -167,15 +170,24 @@ async def handle(caller: Caller, request: Request) -> Handled:
         return _refuse(caller, request, repeat)._replace(repeat_of=earlier)
     if objection := _objection(caller, request, call.operation):
         return _refuse(caller, request, objection)
-    if _mode(caller, request) is PermissionMode.ASK:
-        return await _propose(caller, request, call, None)
-    place = await _place(work, call)
+    mode, place = _mode(caller, request), await _place(work, call)
+    asks = mode is PermissionMode.ASK
+    columns: dict[str, Any] = {}
+    if rules := caller.configuration.version.rules_for(request.name):
+        if mode is PermissionMode.ASK and (repeated := _repetition(caller, request)):
+            return _refuse(caller, request, repeated)  # No rule overrides a person.
+        property_id = place.property_id or caller.session.property_id
+        asks, columns = await rule_on(work, call, request.arguments, rules, mode, property_id)
+    if caller.session.dry_run:
+        return await _pretend(caller, request, call, asks, columns)
+    if asks:
+        return await _propose(caller, request, call, place, columns)
     outcome = await attempt(work, perform(work, call))
     if isinstance(outcome, Held):
-        return await _propose(caller, request, call, outcome.message)
-    action = _log(
-        caller, request, ApprovalStatus.AUTO_EXECUTED, place, **outcome_columns(work, outcome)
-    )
+        columns |= {"held_reason": outcome.message, "rule": None}
+        return await _propose(caller, request, call, place, columns)
+    columns |= outcome_columns(work, outcome)
+    action = _log(caller, request, ApprovalStatus.AUTO_EXECUTED, place, **columns)
     return Handled(action, outcome if isinstance(outcome, Outside) else None)
 
 
@@ -186,7 +198,7 @@ def _objection(caller: Caller, request: Request, tool: Operation) -> DomainError
         )
     if caller.work.secrets and tool.has_effect and not tool.keeps_secrets:
         for name, value in request.arguments.items():
-            is_text = isinstance(value, str | list) and name not in tool.secret_fields
+            is_text = isinstance(value, str | list | dict) and name not in tool.secret_fields
             if (
                 is_text
                 and not name.endswith(("At", "Id", "Ids"))
@@ -199,17 +211,22 @@ def _objection(caller: Caller, request: Request, tool: Operation) -> DomainError
     return None
 
 
+def _repetition(caller: Caller, request: Request) -> Conflict | None:
+    if request.fingerprint in caller.blocked:
+        return Conflict("The same proposal is already waiting for a person.")
+    if rejected_in(caller.session.chain_id, request.fingerprint) in caller.blocked:
+        return Conflict("A person has rejected this same proposal.")
+    return None
+
+
 async def _propose(
-    caller: Caller, request: Request, call: Call, held_reason: str | None
+    caller: Caller, request: Request, call: Call, place: Place, columns: dict[str, Any]
 ) -> Handled:
     work = caller.work
-    if request.fingerprint in caller.blocked:
-        return _refuse(
-            caller, request, Conflict("The same proposal is already waiting for a person.")
-        )
-    if rejected_in(caller.session.chain_id, request.fingerprint) in caller.blocked:
-        return _refuse(caller, request, Conflict("A person has rejected this same proposal."))
-    preview = await attempt(work, _preview(work, call))
+    if repeated := _repetition(caller, request):
+        return _refuse(caller, request, repeated)
+    stay_ids = (place.reservation_id, caller.session.reservation_id)
+    preview = await attempt(work, preview_of(work, call, stay_ids))
     if isinstance(preview, DomainError):
         return _refuse(caller, request, preview)
     caller.blocked.add(request.fingerprint)
@@ -218,8 +235,9 @@ async def _propose(
         caller,
         request,
         ApprovalStatus.PENDING,
-        await _place(work, call),
-        held_reason=held_reason,
+        place,
+        **columns,
+        beyond_confinement=await is_beyond_confinement(work, call),
         preview=preview,
         blocks=request.fingerprint,
         expires_at=work.now + timedelta(minutes=minutes) if minutes else None,
@@ -227,15 +245,15 @@ async def _propose(
     return Handled(action)
 
 
-async def _preview(work: Work, call: Call) -> Preview:
-    try:
-        return (await rehearse(work, call))[0]
-    except (InvalidInput, Conflict, Forbidden, OutsideFailure):
-        records = await resolve(work, call)
-        if not call.operation.has_effect or await is_within_confinement(work, call, records):
-            raise
-        # Why it would fail could tell a guest about another stay, so a person gets it as it is.
-        return Preview(await summarize(work, call), [])
+async def _pretend(
+    caller: Caller, request: Request, call: Call, asks: bool, columns: dict[str, Any]
+) -> Handled:
+    work, recorded = caller.work, caller.recorded.get(request.fingerprint)
+    pretended = await attempt(work, pretend(work, call, asks, recorded))
+    if isinstance(pretended, DomainError):
+        return _refuse(caller, request, pretended)
+    status, outcome = pretended
+    return Handled(_log(caller, request, status, await _place(work, call), **columns | outcome))
 
 
 async def _place(work: Work, call: Call) -> Place:
@@ -261,6 +279,8 @@ def _log(
         place.property_id == session.property_id and not place.reservation_id
     ):
         place = Place(session.property_id, session.reservation_id)
+    # A name that the model made up is its own text, and this column is not encrypted.
+    name = request.name if request.fingerprint else masked(request.name, work.secrets, None)
     action = work.db.insert(
         Action,
         agent_id=session.agent_id,
@@ -268,7 +288,7 @@ def _log(
         lane_id=session.proposal_lane_id,
         turn=session.turn_count + 1,
         sandbox=session.sandbox,
-        tool_name=request.name,
+        tool_name=name,
         arguments=request.arguments,
         permission_mode=_mode(caller, request),
         approval_status=status,
@@ -285,7 +305,7 @@ def _log(
 def answer(action: Action) -> tuple[str, bool]:
     """What the model is told of an action, and whether that is an error."""
     told: Any = action.result
-    if action.approval_status is ApprovalStatus.PENDING:
+    if action.approval_status in (ApprovalStatus.PENDING, ApprovalStatus.WOULD_ASK):
         told = {
             "status": "PROPOSED",
             "note": "This has not run. It is proposed, and waits for a person to approve it.",

@@ -7,49 +7,57 @@ from domain import feed
 from domain.access.records import Member
 from domain.actions.calls import attempt, rejected_in, secrets_in
 from domain.actions.outcomes import announce, outcome_columns, send_outside
+from domain.actions.previews import changes_since
 from domain.actions.records import Action, ApprovalStatus
 from domain.agents.records import Agent
-from domain.agents.toolbox import toolbox
+from domain.agents.toolbox import permission_of
 from domain.agents.versions import configuration_of
+from domain.autonomy.lessons import LessonInput, keep_lesson
 from domain.desk import Work
 from domain.errors import Conflict, DomainError, Forbidden, InvalidInput, LimitExceeded, NotFound
-from domain.operations.definition import Operation, Outside, mutation
+from domain.operations.definition import ANY_MEMBER, TOOLS, Operation, Outside, mutation
 from domain.operations.inputs import Id, Input, JsonValue, Refers, Text, about
-from domain.operations.perform import Call, authorize, perform, preload
+from domain.operations.perform import Call, perform, preload, resolve
 from domain.operations.preview import rehearse
 from domain.sessions.records import Session
 
 
-class RejectActionInput(Input):
+class _Decision(Input):
     action_id: Annotated[Id, Refers(Action)] = about("A pending action.")
     reason: Text | None = about("Why. The agent sees it in its next sessions.", None)
+    remember: LessonInput | None = about("Keeps the reason as a memory too.", None)
 
 
-class ApproveActionInput(Input):
-    action_id: Annotated[Id, Refers(Action)] = about("A pending action.")
+class RejectActionInput(_Decision):
+    pass
+
+
+class ApproveActionInput(_Decision):
     edited_arguments: JsonValue = about(
         "An object that is merged over the model's arguments.", None
     )
-    reason: Text | None = about("Why. The agent sees it in its next sessions.", None)
+    confirm_stale: bool = about("Says that you saw what has changed since it was proposed.", False)
 
 
 async def _read_ahead(work: Work, inputs: list[ApproveActionInput]) -> None:
     actions = await work.db.get_all(Action, [each.action_id for each in inputs])
     await work.db.preload(Session, (action.session_id for action in actions))
-    tools, calls = await toolbox(work), []
+    calls = []
     for action in actions:
         if action.approval_status is ApprovalStatus.PENDING and (
-            tool := tools.get(action.tool_name)
+            tool := TOOLS.get(action.tool_name)  # Only our own tools name records.
         ):
             calls.append(Call(tool, tool.input.parse(action.arguments)))
     await preload(work, calls)
+    await changes_since(work, actions)
 
 
 @mutation("approve_actions", locks="action_id", shares_commits=True, prepare=_read_ahead)
 async def approve_action(work: Work, input: ApproveActionInput) -> Action:
     """Runs a pending call, as the agent. A call that fails stays APPROVED, with `error` set.
 
-    CONFLICT if the action is no longer pending, or its tool has been disabled.
+    CONFLICT if the action is no longer pending, its tool has been disabled, or it is stale and
+    `confirmStale` is not set.
     """
     action = await _undecided(work, input.action_id)
     agent = await work.db.get(Agent, action.agent_id)
@@ -69,6 +77,9 @@ async def approve_action(work: Work, input: ApproveActionInput) -> Action:
             as_agent.actor, permissions=as_agent.actor.permissions & work.actor.permissions
         )
         call, edits = await _edited(as_agent, tool, action, input.edited_arguments)
+    if not input.confirm_stale:
+        await _require_fresh(as_agent, action, call)
+    await keep_lesson(work, action, input.reason, input.remember)
     outcome = await attempt(as_agent, perform(as_agent, call, approved=True))
     columns = (
         edits
@@ -87,6 +98,7 @@ async def reject_action(work: Work, input: RejectActionInput) -> Action:
     """Discards a pending call. CONFLICT if the action is no longer pending."""
     action = await _undecided(work, input.action_id)
     session = await work.db.get(Session, action.session_id)
+    await keep_lesson(work, action, input.reason, input.remember)
     columns = {"blocks": rejected_in(session.chain_id, action.blocks or ""), "expires_at": None}
     return _decide(work, action, ApprovalStatus.REJECTED, input.reason, columns)
 
@@ -95,8 +107,8 @@ async def _undecided(work: Work, action_id: str) -> Action:
     if work.actor.agent_id:
         raise Forbidden("Agents never decide.")
     action = await work.db.get(Action, action_id)
-    if tool := (await toolbox(work)).get(action.tool_name):
-        authorize(work, tool)
+    if (permission := permission_of(action.tool_name)) != ANY_MEMBER:
+        work.actor.require(permission)
     if action.approval_status is not ApprovalStatus.PENDING:
         decider = await work.db.find(Member, action.decided_by_id)
         by = f" by {decider.name}" if decider else ""
@@ -106,6 +118,22 @@ async def _undecided(work: Work, action_id: str) -> Action:
     if action.expires_at and action.expires_at <= work.now:
         raise Conflict("The action is no longer pending: its deadline has passed.", "actionId")
     return action
+
+
+async def _require_fresh(work: Work, action: Action, call: Call) -> None:
+    await preload(work, [call])  # Its target is locked before it is compared.
+    [changes] = await changes_since(work, [action])
+    if not changes:
+        return
+    try:
+        await resolve(work, call)
+    except NotFound:
+        return  # A call whose target is gone can do no harm.
+    raise Conflict(
+        "Something that this proposal depends on has changed since it was made. "
+        "See its `staleReasons`, and approve with `confirmStale` if it should still run.",
+        "confirmStale",
+    )
 
 
 async def _edited(

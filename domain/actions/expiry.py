@@ -20,7 +20,7 @@ async def expire_actions_of(work: Work, agent_id: str) -> None:
     )
     for action in await work.db.get_all(Action, ids, lock=True):
         if action.approval_status is ApprovalStatus.PENDING:
-            _expire(work, action, "The agent was deleted.")
+            expire(work, action, "The agent was deleted.")
 
 
 async def expire_overdue(work: Work, action_ids: Iterable[str]) -> None:
@@ -30,10 +30,10 @@ async def expire_overdue(work: Work, action_ids: Iterable[str]) -> None:
         if action.execution_status is ExecutionStatus.RUNNING:
             record_outcome(work, action, OutcomeUnknown(_INTERRUPTED))
         else:
-            _expire(work, action, "Nobody decided in time.")
+            expire(work, action, "Nobody decided in time.")
 
 
-def _expire(work: Work, action: Action, reason: str) -> None:
+def expire(work: Work, action: Action, reason: str) -> None:
     work.db.update(
         action,
         approval_status=ApprovalStatus.EXPIRED,

@@ -57,10 +57,17 @@ def record_outcome(work: Work, action: Action, outcome: Any) -> Action:
 
 async def send_outside(desk: Desk, action: Action, call: Outside[Any]) -> Action:
     """Makes the call whose intent has been committed, once, and records how it went."""
+    with desk.tracer.outside_call(action) as span:
+        action = await _send(desk, action, call)
+        span.note(action)
+    return action
+
+
+async def _send(desk: Desk, action: Action, call: Outside[Any]) -> Action:
     outcome: Any
     try:
         # A process that was frozen must not open a door long after the call was given up on.
-        if action.expires_at and action.expires_at <= desk.clock.now():
+        if not call.is_owed and action.expires_at and action.expires_at <= desk.clock.now():
             raise OutsideFailure("Too much time had passed, so the call was not sent.")
         async with asyncio.timeout(OUTSIDE_CALL_TIME.total_seconds()):
             outcome = await call.send(action.id)

@@ -4,14 +4,19 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+import msgspec
+
 from domain.access.records import Member
-from domain.agents.records import Agent, PermissionMode
+from domain.agents.records import Agent, ApprovalRule, PermissionMode
 from domain.db import Col, Record, column, index, reference, sealed, unscoped_index
 from domain.operations.preview import Preview
 
 
 class ApprovalStatus(StrEnum):
-    """REFUSED: the call was invalid or not allowed, so it neither ran nor was proposed."""
+    """REFUSED: the call was invalid or not allowed, so it neither ran nor was proposed.
+
+    WOULD_RUN and WOULD_ASK are a dry run's calls, which take no effect.
+    """
 
     AUTO_EXECUTED = "AUTO_EXECUTED"
     PENDING = "PENDING"
@@ -19,6 +24,8 @@ class ApprovalStatus(StrEnum):
     REJECTED = "REJECTED"
     EXPIRED = "EXPIRED"
     REFUSED = "REFUSED"
+    WOULD_RUN = "WOULD_RUN"
+    WOULD_ASK = "WOULD_ASK"
 
 
 class ExecutionStatus(StrEnum):
@@ -29,6 +36,14 @@ class ExecutionStatus(StrEnum):
     SUCCEEDED = "SUCCEEDED"
     FAILED = "FAILED"
     UNKNOWN = "UNKNOWN"
+
+
+class Facts(msgspec.Struct, frozen=True, array_like=True):
+    """What the approval rules saw, beside the arguments and the time."""
+
+    target: dict[str, Any]
+    property: dict[str, Any]
+    occupied: bool | None
 
 
 class Action(Record, table="actions", prefix="act", viewed_with="view_agents"):
@@ -45,6 +60,11 @@ class Action(Record, table="actions", prefix="act", viewed_with="view_agents"):
     permission_mode: Col[PermissionMode]
     approval_status: Col[ApprovalStatus]
     held_reason: Col[str | None]
+    beyond_confinement: Col[bool] = column(default=False)
+    """A guest's session made it, and it could not have run unasked whatever the rules said."""
+    rule: Col[ApprovalRule | None]
+    facts: Col[Facts | None] = sealed()
+    """Set if its tool had rules."""
     preview: Col[Preview | None] = sealed()
     blocks: Col[str | None]
     """Stops an equal proposal: anywhere while this is pending, and in its chain once rejected."""
@@ -68,6 +88,7 @@ class Action(Record, table="actions", prefix="act", viewed_with="view_agents"):
         index("lane_id", "id", where="approval_status = 'PENDING'"),
         index("lane_id", "decided_at", where="decided_at IS NOT NULL"),
         index("blocks", unique=True, where="blocks IS NOT NULL"),
+        index("agent_id", "tool_name", "created_at", where="facts IS NOT NULL"),
         unscoped_index("expires_at", where="expires_at IS NOT NULL"),
     )
 

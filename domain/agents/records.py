@@ -40,6 +40,21 @@ class ToolSetting(msgspec.Struct, frozen=True, omit_defaults=True):
 DISABLED = ToolSetting(PermissionMode.DISABLED)
 
 
+class RuleEffect(StrEnum):
+    """What a rule does when its condition holds. ASK wins over RUN."""
+
+    RUN = "RUN"
+    ASK = "ASK"
+
+
+class ApprovalRule(msgspec.Struct, frozen=True):
+    id: str
+    tool_name: str
+    name: str
+    condition: str
+    effect: RuleEffect
+
+
 class Agent(Record, table="agents", prefix="agent", viewed_with="view_agents"):
     name: Col[str]
     member_id: Col[str] = reference(Member)
@@ -68,10 +83,16 @@ class AgentVersion(Record, table="agent_versions", prefix="config", viewed_with=
     tools: Col[dict[str, ToolSetting]]
     """The enabled ones."""
     skill_version_ids: Col[list[str]] = column(default=[])
+    rules: Col[list[ApprovalRule]] = column(default=[])
+    is_draft: Col[bool] = column(default=False)
+    """A draft exists for a replay alone, and has the number of the version that it varies."""
     author_id: Col[str | None] = reference(Member)
     created_at: Col[datetime]
 
-    indexes = (index("agent_id", "number", unique=True),)
+    indexes = (index("agent_id", "number", unique=True, where="NOT is_draft"),)
+
+    def rules_for(self, tool_name: str) -> list[ApprovalRule]:
+        return [rule for rule in self.rules if rule.tool_name == tool_name]
 
 
 class Skill(Record, table="skills", prefix="skill", viewed_with="view_agents"):

@@ -9,6 +9,7 @@ from domain.access.records import Member, Role
 from domain.agents.records import Agent, AgentVersion
 from domain.agents.toolbox import toolbox
 from domain.cache import Recent
+from domain.db.ids import new_id
 from domain.desk import Desk, Work
 from domain.operations.definition import ANY_MEMBER, Operation
 
@@ -34,7 +35,8 @@ async def configuration_of(work: Work, version_id: str) -> Configuration:
     configuration = cache.get(version_id)
     if configuration is None or configuration.version.organization_id != work.actor.organization_id:
         version = await work.db.get(AgentVersion, version_id)
-        configuration = cache.put(version_id, Configuration(version, await toolbox(work)))
+        available = await toolbox(work, version.tools)
+        configuration = cache.put(version_id, Configuration(version, available))
     return configuration
 
 
@@ -48,19 +50,23 @@ async def require_to_steer(work: Work, agent: Agent) -> None:
     work.actor.require_to_grant((await configuration_of(work, agent.version_id)).permissions)
 
 
+def add_variant(work: Work, base: AgentVersion, **changes: Any) -> AgentVersion:
+    """A disabled tool loses its rules, so that enabling it again brings none back unseen."""
+    version = base.but(
+        id=new_id(base.prefix), author_id=work.actor.member_id, created_at=work.now, **changes
+    )
+    rules = [rule for rule in version.rules if rule.tool_name in version.tools]
+    return work.db.add(version.but(rules=rules))
+
+
 async def revise(work: Work, agent: Agent, **changes: Any) -> Agent:
     """Adds a version with these changes, unless they change nothing. Lock the agent first."""
     current = await work.db.get(AgentVersion, agent.version_id)
     if all(getattr(current, name) == value for name, value in changes.items()):
         return agent
-    values = current.but(
-        number=current.number + 1, author_id=work.actor.member_id, created_at=work.now, **changes
-    ).__dict__
-    version = work.db.insert(
-        AgentVersion, **{name: values[name] for name in values.keys() - {"id", "organization_id"}}
-    )
+    version = add_variant(work, current, number=current.number + 1, **changes)
     if "tools" in changes:
         role = await work.db.get(Role, (await work.db.get(Member, agent.member_id)).role_id)
-        permissions = Configuration(version, await toolbox(work)).permissions
+        permissions = Configuration(version, await toolbox(work, version.tools)).permissions
         work.db.update(role, permissions=sorted(permissions))
     return work.db.update(agent, version_id=version.id)

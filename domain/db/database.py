@@ -1,8 +1,10 @@
 """Opens the database that a URL names, and hands out transactions."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
+
+import sqlalchemy as sa
 
 from domain.db.cipher import Cipher
 from domain.db.driver import Driver
@@ -56,6 +58,13 @@ class Database:
     def unscoped(self) -> Transaction:
         """The one door that reads across organizations: for authentication and the sweeper."""
         return Transaction(Link(self, None))
+
+    async def purge_keywords(self, tables: Iterable[str]) -> None:
+        """SQLite's index keeps the words that a row has lost until its segments are merged."""
+        for index in (f"{table}_keywords" for table in tables if sqlite_path(self.url)):
+            async with self.transaction(None) as transaction:
+                merge = sa.insert(sa.table(index, sa.column(index))).values({index: "optimize"})
+                await transaction.run(merge)
 
     def close(self) -> None:
         self.driver.readers.close()

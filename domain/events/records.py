@@ -11,6 +11,7 @@ from domain.rentals.records import Property, Reservation
 
 GUEST_MESSAGE = "reservation.guest_message"
 FOLLOW_UP = "agent.follow_up"
+REPLAY = "agent.replay"
 DEEPEST = 3
 
 EVENT_TYPES = {
@@ -60,6 +61,8 @@ class Event(Record, table="events", prefix="evt", viewed_with="view_agents"):
     failed_attempts: Col[int] = column(default=0)
     skip_reason: Col[str | None]
     idempotency_key: Col[str | None]
+    trace_parent: Col[str | None]
+    """With tracing on, the span that caused it."""
     queued_at: Col[datetime]
     """Its place in the lane: the time when it was first due."""
     due_at: Col[datetime]

@@ -8,13 +8,15 @@ import msgspec
 from pydantic.alias_generators import to_camel
 
 from domain.db import Change, Record
+from domain.db.types import Sealed
 from domain.desk import Work
-from domain.operations.definition import ToolKind, Outside
+from domain.operations.definition import Outside, ToolKind
 from domain.operations.perform import Call, perform, place_of, resolve
 from domain.operations.results import plain, shown_columns
-from domain.db.types import Sealed
 
 _NOT_NEWS = {"id", "created_at"}
+# A reading is written again when its unit changes, and a new one is no reason to ask twice.
+_NO_PREMISES = _NOT_NEWS | {"temperature", "temperature_unit"}
 _HIDDEN = "(hidden)"
 
 
@@ -32,11 +34,15 @@ class RecordChange(msgspec.Struct, frozen=True, array_like=True):
     record_id: str | None
     """None for a record that does not exist yet."""
     fields: list[FieldChange]
+    premises: dict[str, Any] = {}
+    """The values that it would overwrite or delete. If one changes first, the proposal is stale."""
 
 
 class Preview(msgspec.Struct, frozen=True, array_like=True):
     summary: str
     changes: list[RecordChange]
+    stays: dict[str, Any] = {}
+    """How each stay that it concerns stood."""
 
 
 async def rehearse(work: Work, call: Call) -> tuple[Preview, Any]:
@@ -81,9 +87,22 @@ def _described(change: Change) -> Iterator[RecordChange]:
     if before is None:
         yield RecordChange("create", record.noun, record.label(), None, _fields(None, record))
     elif after is None or after.is_gone():
-        yield RecordChange("delete", record.noun, before.label(), record.id, [])
+        premises = _premises(before, None)
+        yield RecordChange("delete", record.noun, before.label(), record.id, [], premises)
     else:
-        yield RecordChange("update", record.noun, before.label(), record.id, _fields(before, after))
+        fields, premises = _fields(before, after), _premises(before, after)
+        yield RecordChange("update", record.noun, before.label(), record.id, fields, premises)
+
+
+def _premises(before: Record, after: Record | None) -> dict[str, Any]:
+    shown = shown_columns(type(before))
+    return {
+        name: plain(old)
+        for name, old in before.__dict__.items()
+        if (after is None or after.__dict__[name] != old)
+        and name not in _NO_PREMISES
+        and (name in shown or name == "version_id" or isinstance(before.table.c[name].type, Sealed))
+    }
 
 
 def _fields(before: Record | None, after: Record) -> list[FieldChange]:

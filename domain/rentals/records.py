@@ -160,6 +160,9 @@ class CheckInState(Word):
     NO_SHOW = auto()
 
 
+GUEST_DETAILS = ("guest_name", "guest_email", "guest_phone", "phone_last4")
+
+
 class Reservation(Record, table="reservations", prefix="res", viewed_with="view_reservations"):
     property_id: Col[str] = reference(Property)
     status: Col[ReservationStatus] = column(default=ReservationStatus.CONFIRMED)
@@ -183,6 +186,7 @@ class Reservation(Record, table="reservations", prefix="res", viewed_with="view_
     source_key: Col[str | None]
     source_uid: Col[str | None]
     missing_since: Col[datetime | None]
+    forgotten_at: Col[datetime | None]
     external_id: Col[str | None]
     created_at: Col[datetime]
 

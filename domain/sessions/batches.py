@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from domain import limits
 from domain.db.sql import constant
 from domain.desk import Work
-from domain.events.records import FOLLOW_UP, Event, EventStatus, Lane
+from domain.events.records import FOLLOW_UP, REPLAY, Event, EventStatus, Lane
 from domain.sessions.records import Session
 
 _HOUR = timedelta(hours=1)
@@ -71,7 +71,7 @@ async def _ready_at(work: Work, head: Event) -> datetime:
 
 def _new_batch(work: Work, waiting: list[Event]) -> list[Event]:
     head = waiting[0]
-    if head.type == FOLLOW_UP or len(waiting) == 1:
+    if head.type in (FOLLOW_UP, REPLAY) or len(waiting) == 1:
         return [head]
     batch: list[Event] = []
     size = 0

@@ -15,7 +15,7 @@ from domain.agents.records import Agent
 from domain.agents.versions import Configuration, configuration_of
 from domain.db import ORG
 from domain.desk import Work
-from domain.events.records import FOLLOW_UP, Event, EventStatus, Lane
+from domain.events.records import FOLLOW_UP, REPLAY, Event, EventStatus, Lane
 from domain.events.skipping import skip_waiting_events
 from domain.memory.loading import Library, Scopes, scopes_for
 from domain.rentals.records import Property
@@ -24,6 +24,7 @@ from domain.sessions.batches import next_batches
 from domain.sessions.briefing import recent_proposals, write_briefing
 from domain.sessions.prompt import Composed, prompt_for
 from domain.sessions.records import Briefing, Outage, Session
+from domain.sessions.replaying import rerun_for
 from domain.sessions.retries import Inheritance, inheritance_of
 from domain.sessions.steps import Claimed, Run
 
@@ -85,7 +86,11 @@ async def claim(work: Work, agent: Agent, budget: Budget, capacity: int) -> Clai
     next_due_at: datetime | None = (
         work.now if len(lanes) == limit else await work.db.value(_NEXT_DUE, **waiting)
     )
-    runs = await _start_all(work, agent, configuration, model, budget, batches) if batches else []
+    fresh = [(lane, events) for lane, events in batches if events[0].type != REPLAY]
+    runs = await _start_all(work, agent, configuration, model, budget, fresh) if fresh else []
+    for lane, events in batches:
+        if events[0].type == REPLAY and budget.has_room:
+            runs += await _start_replay(work, budget, lane, events)
     if outage and runs:
         work.db.update(outage, probe_session_id=runs[0].session.id)
         return Claimed([replace(runs[0], is_probe=True)], None)
@@ -101,16 +106,7 @@ async def _start_all(
     batches: list[tuple[Lane, list[Event]]],
 ) -> list[Run]:
     prompt = await prompt_for(work, configuration)
-    shared = {
-        "organization_id": agent.organization_id,
-        "agent_id": agent.id,
-        "version_id": agent.version_id,
-        "prompt_id": prompt.prompt.id,
-        "model": model,
-        "feed_position": (await feed.head(work.db)).position - 1,
-        "lease_expires_at": work.now + work.desk.policy.lease,
-        "created_at": work.now,
-    }
+    shared = await _shared_columns(work, configuration, prompt, model)
     await work.db.preload(
         Property, _present(each.property_id for _, events in batches for each in events)
     )
@@ -138,6 +134,40 @@ async def _start_all(
             )
             runs.append(_begin(work, start, prompt, briefing, budget))
     return runs
+
+
+async def _start_replay(work: Work, budget: Budget, lane: Lane, events: list[Event]) -> list[Run]:
+    """It gets the first message of the session that it replays, with the memories of that time."""
+    rerun = await rerun_for(work, lane, events[0])
+    if rerun is None:
+        return []
+    prompt = await prompt_for(work, rerun.draft)
+    inheritance = await inheritance_of(work, events, rerun.model, prompt.prompt.id)
+    shared = await _shared_columns(work, rerun.draft, prompt, rerun.model)
+    session = _session(events, inheritance, shared).but(
+        guest=rerun.original.guest, is_follow_up=rerun.original.is_follow_up
+    )
+    briefing = rerun.briefing.but(
+        id=session.id, event_ids=[events[0].id], inherited=list(inheritance.exchanges)
+    )
+    run = _begin(work, _Start(lane, events, inheritance, (), session), prompt, briefing, budget)
+    return [replace(run, is_probe=rerun.is_probe)]
+
+
+async def _shared_columns(
+    work: Work, configuration: Configuration, prompt: Composed, model: str
+) -> dict[str, object]:
+    version = configuration.version
+    return {
+        "organization_id": version.organization_id,
+        "agent_id": version.agent_id,
+        "version_id": version.id,
+        "prompt_id": prompt.prompt.id,
+        "model": model,
+        "feed_position": (await feed.head(work.db)).position - 1,
+        "lease_expires_at": work.now + work.desk.policy.lease,
+        "created_at": work.now,
+    }
 
 
 def _session(events: list[Event], inheritance: Inheritance, shared: dict[str, object]) -> Session:

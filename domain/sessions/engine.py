@@ -16,7 +16,7 @@ from domain.agents.versions import configuration_of
 from domain.db.grouping import Grouped
 from domain.desk import Desk, Work
 from domain.events.records import Event
-from domain.sessions import outages
+from domain.sessions import outages, replaying
 from domain.sessions.claiming import claim
 from domain.sessions.ending import Ending, end_sessions
 from domain.sessions.records import (
@@ -42,7 +42,9 @@ from domain.sessions.steps import (
 )
 from domain.sessions.turns import Stage, announce_text, store_turn
 
-_PAUSED = Failure(SessionFailure.PAUSED, "The agent was paused or deleted.")
+_PAUSED = Failure(
+    SessionFailure.PAUSED, "The agent was paused or deleted, or its replay cancelled."
+)
 _OVER_BUDGET = Failure(SessionFailure.BUDGET, "The agent reached its token limit.")
 _TURN_LIMIT = Failure(
     SessionFailure.TURN_LIMIT,
@@ -106,6 +108,7 @@ class _Group:
         self._agent = agent
         self._budget = budget
         self._stage = stage
+        self._cancelled: set[str] = set()
         self.endings: list[Ending] = []
 
     async def take(self, step: Replied | Resume | Stop | Reap) -> Progress | None:
@@ -116,6 +119,12 @@ class _Group:
         is_running = session.status is SessionStatus.RUNNING and all(
             each.session.id != session.id for each in self.endings
         )
+        if (
+            session.dry_run
+            and not isinstance(step, Reap)
+            and await replaying.is_cancelled(self._work, step.run.events[0])
+        ):
+            self._cancelled.add(session.id)
         if isinstance(step, Replied):
             return await self._replied(step, session, is_running)
         if not is_running:
@@ -206,9 +215,13 @@ class _Group:
         )
 
     def _is_paused(self, session: Session) -> bool:
-        return bool(self._agent.deleted_at) or (self._agent.paused and not session.sandbox)
+        if self._agent.deleted_at or session.id in self._cancelled:
+            return True
+        return self._agent.paused and not session.sandbox
 
     def _end(
         self, session: Session, events: list[Event], failure: Failure | None, **columns: Any
     ) -> None:
+        if failure:
+            self._work.desk.tracer.session_failed(session, failure)
         self.endings.append(Ending(session, events, failure, columns))

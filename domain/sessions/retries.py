@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from domain.actions.calls import finished_changes
 from domain.actions.records import Action
+from domain.autonomy.records import ERASED
 from domain.desk import Work
 from domain.events.records import Event
 from domain.sessions.records import Briefing, Exchange, Session, Turn, turn_ids
@@ -41,7 +42,8 @@ async def inheritance_of(
             *(briefing.inherited or ()),
             *(turn.exchange for turn in turns if turn.is_sound),
         ]
-        if exchanges and briefing.event_ids == [event.id for event in events]:
+        is_intact = not any(ERASED in str(each) for each in (briefing.text, *exchanges))
+        if exchanges and is_intact and briefing.event_ids == [event.id for event in events]:
             return Inheritance(previous, briefing, exchanges, earlier_ids)
     return Inheritance(previous, None, (), earlier_ids, await finished_changes(work, earlier_ids))
 

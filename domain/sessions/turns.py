@@ -11,8 +11,11 @@ from domain.agents.versions import Configuration
 from domain.desk import Work
 from domain.errors import LimitExceeded
 from domain.operations.perform import Call, preload
+from domain.rentals.records import Reservation
 from domain.sessions.records import Exchange, Session, ToolResult, Turn, turn_id
+from domain.sessions.replaying import recorded_calls
 from domain.sessions.steps import Errand, Progress, Replied, Reply
+from domain.tracing import SUBJECT
 
 _TOO_MANY = f"A reply may hold {limits.TOOL_CALLS_PER_TURN} calls at most. This one was not run."
 
@@ -46,10 +49,17 @@ class Stage:
                     ):
                         may_wait.append((session, request))
         await preload(self._work, valid)
+        previewed_stays = (
+            session.reservation_id
+            for session, request in may_wait
+            if session.reservation_id and modes[request.name].mode is PermissionMode.ASK
+        )
+        await self._work.db.preload(Reservation, previewed_stays)
         self._blocked = await calls.blocked_among(self._work, may_wait)
 
     async def act(self, step: Replied, session: Session) -> Acted:
         run, reply = step.run, step.reply
+        SUBJECT.set(session)
         work = self._work.acting_as(self._configuration.actor(self._agent), session.origin)
         work.secrets |= session.secrets or {}
         earlier = await calls.finished_changes(
@@ -59,14 +69,24 @@ class Stage:
             calls.fingerprint(work, each.agent_id, each.tool_name, each.arguments): each
             for each in earlier
         }
+        recorded = await recorded_calls(work, run.events[0]) if session.dry_run else {}
         caller = calls.Caller(
-            work, self._configuration, session, self._blocked, already_ran, run.unknown_calls
+            work,
+            self._configuration,
+            session,
+            self._blocked,
+            already_ran,
+            run.unknown_calls,
+            recorded,
         )
         results: list[ToolResult] = []
         errands: list[Errand] = []
         announce_text(work, session, reply)
         for tool_call, request in zip(reply.calls, self._requests[session.id], strict=True):
-            action, outside, repeat_of = await calls.handle(caller, request)
+            is_offered = request.name in self._configuration.tools
+            with work.desk.tracer.tool_call(session, tool_call, is_offered) as span:
+                action, outside, repeat_of = await calls.handle(caller, request)
+                span.note(action)
             if outside:
                 errands.append(Errand(len(results), action, outside, request.fingerprint))
             told = calls.answer_again(repeat_of) if repeat_of else calls.answer(action)

@@ -1,0 +1,66 @@
+"""What the engine needs to know of a session that replays another."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from domain.actions.calls import fingerprint
+from domain.actions.records import Action, ApprovalStatus
+from domain.agents.versions import Configuration, configuration_of
+from domain.autonomy.records import ERASED, Replay
+from domain.db.sql import among
+from domain.desk import Work
+from domain.events.records import REPLAY, Event, EventStatus, Lane
+from domain.sessions.records import Briefing, Outage, Session
+
+CANCELLED = "The replay was cancelled."
+
+_GONE = "The session to replay has been removed or erased."
+_ACCEPTED_CALLS = (
+    Action.select()
+    .where(among(Action.session_id, "sessions"), Action.approval_status != ApprovalStatus.REFUSED)
+    .order_by(Action.id)
+)
+
+
+class Rerun(NamedTuple):
+    original: Session
+    briefing: Briefing
+    draft: Configuration
+    model: str
+    is_probe: bool
+
+
+async def rerun_for(work: Work, lane: Lane, event: Event) -> Rerun | None:
+    """What to run for a replay's event. If nothing can start, its lane is put off or moved on."""
+    replay = await work.db.get(Replay, event.payload["replayId"])
+    original = await work.db.find(Session, event.payload["sessionId"])
+    briefing = original and await work.db.find(Briefing, original.id)
+    if replay.cancelled_at or not original or not briefing or briefing.text == ERASED:
+        reason = CANCELLED if replay.cancelled_at else _GONE
+        work.db.update(event, status=EventStatus.SKIPPED, skip_reason=reason, settled_at=work.now)
+        work.wake(lane.agent_id)
+        return None
+    draft = await configuration_of(work, replay.version_id)
+    model = draft.version.model or work.desk.policy.default_model
+    outage = await work.db.find(Outage, model)
+    if outage and outage.retry_at > work.now:
+        work.db.update(lane, due_at=outage.retry_at)
+        return None
+    return Rerun(original, briefing, draft, model, is_probe=outage is not None)
+
+
+async def is_cancelled(work: Work, event: Event) -> bool:
+    replay = event.type == REPLAY and await work.db.get(Replay, event.payload["replayId"])
+    return bool(replay and replay.cancelled_at)
+
+
+async def accepted_calls(work: Work, session_ids: Sequence[str]) -> list[Action]:
+    return await work.db.all(Action, _ACCEPTED_CALLS, sessions=session_ids)
+
+
+async def recorded_calls(work: Work, event: Event) -> dict[str, Action]:
+    """The first of each call that the replayed session made, by its fingerprint."""
+    if event.type != REPLAY:
+        return {}
+    actions = reversed(await accepted_calls(work, [event.payload["sessionId"]]))
+    return {fingerprint(work, a.agent_id, a.tool_name, a.arguments): a for a in actions}

@@ -1,0 +1,90 @@
+"""Stale proposals, and reasons that are kept as memories."""
+
+from nightdesk.scripted import call
+from tests.autonomy.support import actions_of
+from tests.support.rentals import book, days, rejects
+from tests.support.scenes import create_agent, fetch, key_with, nodes
+
+OUTCOME = "approvalStatus executionStatus error stale"
+
+
+async def reasons(api, action):
+    found = await fetch(api, "action", action["id"], "stale staleReasons")
+    assert found["stale"] == bool(found["staleReasons"])
+    return found["staleReasons"]
+
+
+async def test_a_proposal_whose_stay_changed_needs_confirming(api, model, rental):
+    await create_agent(api, ask=["unlockDevice", "createCode"])
+    unlock = call("unlockDevice", deviceId=rental.lock)
+    [door] = await actions_of(api, model, unlock, reservationId=rental.stay)
+    later = await book(api, rental.home, 5, 7)
+    [code] = await actions_of(
+        api, model, call("createCode", deviceId=rental.lock, name="Ana", reservationId=later)
+    )
+
+    await api.mutate("updateReservation", reservationId=rental.stay, guestPhone="555 0100")
+    await api.mutate("updateCheckInState", reservationId=rental.stay, checkInState="CHECKED_IN")
+    assert await reasons(api, door) == await reasons(api, code) == []
+
+    await api.mutate("cancelReservation", reservationId=rental.stay)
+    await api.mutate("updateReservation", reservationId=later, checkOutAt=days(8))
+    assert await reasons(api, door) == ["The stay has been cancelled."]
+    assert await reasons(api, code) == ["The stay has moved to other dates or another property."]
+    for each in (door, code):
+        assert await rejects(api, "approveAction", actionId=each["id"]) == (
+            "CONFLICT",
+            "confirmStale",
+        )
+    assert await fetch(api, "device", rental.lock, "locked") == {"locked": True}
+
+    done = await api.mutate("approveAction", OUTCOME, actionId=door["id"], confirmStale=True)
+    assert list(done.values()) == ["APPROVED", "SUCCEEDED", None, False]
+    assert await fetch(api, "device", rental.lock, "locked") == {"locked": False}
+
+
+async def test_only_what_a_proposal_would_overwrite_makes_it_stale(app, api, model, rental):
+    await create_agent(api, ask=["setDeviceTemperature", "updateCode", "updateTaskStatus"])
+    heat, pin, task = await actions_of(
+        api,
+        model,
+        call("setDeviceTemperature", deviceId=rental.thermostat, temperature=72),
+        call("updateCode", codeId=rental.code, pin="11223344"),
+        call("updateTaskStatus", taskId=rental.task, status="COMPLETED"),
+        reservationId=rental.stay,
+    )
+    await api.mutate("simulateDevice", deviceId=rental.thermostat, temperature=55)
+    await api.mutate("updateTask", taskId=rental.task, priority="HIGH")
+    assert [await reasons(api, each) for each in (heat, pin, task)] == [[], [], []]
+
+    await api.mutate("setDeviceTemperature", deviceId=rental.thermostat, temperature=65)
+    await api.mutate("updateCode", codeId=rental.code, pin="99887766")
+    assert await reasons(api, heat) == ["Seaview hall: target temperature was 70 and is now 65."]
+    assert await reasons(api, pin) == ["Seaview guest: pin has changed."]
+    edited = {"actionId": heat["id"], "editedArguments": {"temperature": 71}}
+    assert await rejects(api, "approveAction", **edited) == ("CONFLICT", "confirmStale")
+
+    await api.mutate("deleteTask", taskId=rental.task)
+    await api.mutate("cancelReservation", reservationId=rental.stay)
+    gone = await api.mutate("approveAction", OUTCOME, actionId=task["id"])
+    assert list(gone.values()) == ["APPROVED", "FAILED", "taskId: there is no such task.", False]
+
+
+async def test_a_reason_is_kept_as_a_memory_in_the_same_call(api, model, rental):
+    await create_agent(api, ask=["setDeviceTemperature"])
+    heat = call("setDeviceTemperature", deviceId=rental.thermostat, temperature=85)
+    [action] = await actions_of(api, model, heat)
+    decision = {"actionId": action["id"], "reason": "Never above 75 here."}
+
+    approver = await key_with(api, "approve_actions", "view_agents", "modify_devices")
+    here = {"remember": {"scope": "PROPERTY"}}
+    assert (await approver.refused("rejectAction", **decision, **here)).code == "FORBIDDEN"
+    no_reason = await rejects(api, "rejectAction", actionId=action["id"], **here)
+    assert no_reason == ("INVALID_INPUT", "reason")
+    no_stay = await rejects(api, "rejectAction", **decision, remember={"scope": "RESERVATION"})
+    assert no_stay == ("INVALID_INPUT", "scopeId")
+
+    await api.mutate("rejectAction", **decision, **here)
+    assert await nodes(api, "memories", "scopeId current { content source }") == [
+        {"scopeId": rental.home, "current": {"content": decision["reason"], "source": "HUMAN_SET"}}
+    ]

@@ -1,0 +1,129 @@
+"""After an erasure, the decrypted database holds nothing of the guest."""
+
+import asyncio
+
+import pytest
+
+from nightdesk.scripted import call, play, say
+from tests.autonomy.support import actions_of, decrypted, guest_message, search_index
+from tests.support.rentals import book
+from tests.support.scenes import create, create_agent, fetch, key_with, nodes, publish, run_session
+from tests.support.waiting import eventually
+
+WORDS = 'My "insulin" is in the fridge,\nso do not unplug it'
+TRACES = [
+    "zsófia",
+    "zsofia",
+    "quillfeather",
+    "zq@example",
+    "555 0142",
+    "5550142",
+    "insulin",
+    "diabet",
+]
+TOOLS = """getReservation listReservations listTasks createTask save_memory sendGuestMessage
+    schedule_follow_up notifyTeam createCode"""
+
+
+@pytest.fixture
+async def stay(api, rental):
+    await create_agent(
+        api,
+        auto=TOOLS.split(),
+        ask=["updateReservation", "setDeviceTemperature"],
+        eventTypes=["custom.ping", "reservation.guest_message"],
+    )
+    home = await create(api, "Property", name="Hillside")
+    guest = {"guestEmail": "zq@example.com", "guestPhone": "+1 970 555 0142", "notes": "Diabetic."}
+    return await book(api, home, -1, 2, guestName="Zsófia Quillfeather", **guest), home
+
+
+async def leaks(app, api):
+    tables = await decrypted(app, api) | {"search index": search_index(app)}
+    return {
+        (table, each) for table in tables for each in TRACES if each in str(tables[table]).lower()
+    }
+
+
+async def test_a_forgotten_guest_leaves_no_trace_and_others_keep_theirs(
+    app, api, model, rental, stay
+):
+    stay, home = stay
+    thermostat = await create(api, "Device", name="Hall", type="THERMOSTAT", propertyId=home)
+    task = {"departmentId": rental.department, "propertyId": home}
+    *_, change, heat = await actions_of(
+        api,
+        model,
+        say("Zsófia keeps insulin there."),
+        call("getReservation", reservationId=stay),
+        call("createTask", name="Mind the insulin", description="For diabetes", **task),
+        call("save_memory", scope="RESERVATION", scopeId=stay, content="She has diabetes."),
+        call("sendGuestMessage", reservationId=stay, text="Your insulin is safe, Zsófia."),
+        call("schedule_follow_up", delayMinutes=60, note="Check the insulin"),
+        call("notifyTeam", text="Insulin in the fridge"),
+        call("updateReservation", reservationId=stay, notes="Needs insulin"),
+        call("setDeviceTemperature", deviceId=thermostat, temperature=68),
+        **guest_message(stay, WORDS),
+    )
+    await api.mutate("rejectAction", actionId=change["id"], reason="Insulin is no note.")
+    reads = [call("listReservations"), call("listTasks")]
+    basket = call("createTask", name="Basket for Zsófia Quillfeather", **task)
+    await run_session(api, model, play(reads, [say("Zsófia is in."), basket]))
+    note = "Ring ZSÓFIA QUILLFEATHER on (970) 555-0142 about the gate."
+    shared = await create(api, "Memory", scope="ORGANIZATION", content=note)
+    await actions_of(
+        api, model, say("Hello."), **guest_message(rental.stay, "Is there a hair dryer?")
+    )
+    assert {"briefings", "turns", "tasks", "events"} <= {
+        table for table, _ in await leaks(app, api)
+    }
+    log = await nodes(api, "actions", "id toolName decidedAt")
+
+    clerk = await key_with(api, "modify_reservations", "view_reservations")
+    assert (await clerk.refused("forgetGuest", reservationId=stay)).code == "FORBIDDEN"
+    shown = "guestName guestPhone status erasureCompletedAt"
+    forgotten = await api.mutate("forgetGuest", shown, reservationId=stay)
+
+    assert forgotten.pop("erasureCompletedAt")
+    assert forgotten == {"guestName": None, "guestPhone": None, "status": "CONFIRMED"}
+    assert await leaks(app, api) == set()
+    after = await nodes(api, "actions", "id toolName approvalStatus")
+    assert [each["id"] for each in after] == [each["id"] for each in log]
+    waiting = {each["toolName"]: each["approvalStatus"] for each in after}
+    assert (waiting["notifyTeam"], waiting["setDeviceTemperature"]) == ("EXPIRED", "PENDING")
+    done = await api.mutate("approveAction", "executionStatus", actionId=heat["id"])
+    assert done == {"executionStatus": "SUCCEEDED"}
+    assert await nodes(api, "memories", "id current { content }") == [
+        {"id": shared, "current": {"content": "Ring [erased] on [erased] about the gate."}}
+    ]
+    [entry] = await nodes(api, "auditEntries(first: 1)", "change subjectId")
+    assert entry == {"change": "reservation.guest_forgotten", "subjectId": stay}
+    kept = await decrypted(app, api)
+    for table in ("events", "guest_messages", "briefings"):
+        assert "hair dryer" in str(kept[table])
+    assert "Seaview guest" in str(kept["turns"])
+
+
+async def test_an_erasure_outlasts_a_session_that_is_running(app, api, model, rental, stay):
+    stay, home = stay
+    released = asyncio.Event()
+
+    async def slow(request):
+        await released.wait()
+        task = {"departmentId": rental.department, "propertyId": home}
+        return [say("Zsófia has diabetes."), call("createTask", name="Mind the insulin", **task)]
+
+    model.script = play(slow)
+    event = await publish(api, **guest_message(stay, WORDS))
+    await eventually(lambda: model.requests)
+    unfinished = await api.mutate("forgetGuest", "erasureCompletedAt", reservationId=stay)
+    assert unfinished == {"erasureCompletedAt": None}
+    released.set()
+
+    async def is_so(kind, record_id, field, wanted=bool):
+        return wanted((await fetch(api, kind, record_id, field))[field])
+
+    await eventually(lambda: is_so("event", event, "status", "PROCESSED".__eq__))
+    app.clock.advance(minutes=2)
+    await eventually(lambda: is_so("reservation", stay, "erasureCompletedAt"))
+    assert await leaks(app, api) == set()
