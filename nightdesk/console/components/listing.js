@@ -38,7 +38,11 @@ export async function listing({ source, filters = [], within, nothing, ...layout
       ?.focus({ preventScroll: true });
   }
 
-  const start = () => load().catch((error) => fill(body, notice("bad", error.message)));
+  const start = () =>
+    load().catch((error) => {
+      if (!error.code) throw error;
+      fill(body, notice("bad", error.message), h("div.more", button("Try again", start)));
+    });
   await start();
   const isNarrowed = isFiltered(filters) || filters.some((each) => each.unset);
   const isBare = !filters.length || (!rows.length && !isNarrowed);

@@ -8,7 +8,8 @@ export function paced(job, pauseMs = 500) {
     isRunning = true;
     while (isWanted) {
       isWanted = false;
-      await job().catch(() => {}); // The connection notice covers it, and catching up asks again.
+      // If a request fails, the connection notice says so, and catching up asks again.
+      await job().catch((error) => error.code || reportError(error));
       await new Promise((resolve) => setTimeout(resolve, pauseMs));
     }
     isRunning = false;

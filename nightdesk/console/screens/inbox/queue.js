@@ -33,7 +33,11 @@ export class Queue {
     );
     this.arrivals = h("div.cards");
     this.backlog = h("div.cards");
-    this.overflow = h("div.more", { hidden: true }, button("Show the rest", refresh));
+    this.overflow = h(
+      "div.more",
+      { hidden: true },
+      button("Show the rest", () => refresh()),
+    );
     this.element = h("div", this.backlog, this.gap, this.arrivals, this.overflow);
   }
 

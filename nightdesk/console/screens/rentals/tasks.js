@@ -57,11 +57,8 @@ const taskFields = (zone) => [
 export default async function tasks() {
   const complete = (task) =>
     OPEN.includes(task.status) &&
-    mutationButton(
-      "Done",
-      "updateTaskStatus",
-      { taskId: task.id, status: "COMPLETED" },
-      list.reload,
+    mutationButton("Done", "updateTaskStatus", { taskId: task.id, status: "COMPLETED" }, () =>
+      list.reload(),
     );
   const list = await listing({
     source: { field: "tasks", type: "Task", selection: SELECTION },
@@ -88,7 +85,7 @@ export default async function tasks() {
       ],
       ["Assignee", ({ assignee }) => assignee?.name, "wide"],
       ["Due", ({ dueAt, property }) => time(dueAt, property.timezone)],
-      may("modify_tasks") && ["Actions", (task) => complete(task), "actions"],
+      may("modify_tasks") && ["Actions", complete, "actions"],
     ],
     nothing: {
       symbol: "task",

@@ -1,0 +1,97 @@
+import re
+
+from playwright.async_api import expect
+
+from tests.console.support import fill_in, press, shows, submit, visit
+from tests.support.scenes import nodes
+
+
+async def test_a_property_is_set_up_and_run(page, api):
+    await visit(page, "/settings/organization")
+    departments = page.locator("section", has_text="Departments")
+    await press(departments, "Add")
+    await fill_in(page.get_by_role("dialog"), {"Name": "Cleaning"})
+    await page.keyboard.press("Enter")
+    await shows(page, "Cleaning")
+
+    await visit(page, "/properties")
+    await submit(page, "New property", {"Name": "Larch 4B", "Time zone": "America/Denver"}, "Add")
+    await shows(page, "America/Denver")
+
+    await visit(page, "/reservations")
+    await press(page, "New reservation")
+    dialog = page.get_by_role("dialog")
+    stay = {"Property": "Larch 4B", "Guest name": "Ana", "Check-in": "2031-03-08T15:00"}
+    await fill_in(dialog, stay | {"Check-out": "2031-03-01T11:00"})
+    await press(dialog, "Add")
+    await expect(dialog.get_by_label("Check-out")).to_have_attribute("aria-invalid", "true")
+    await fill_in(dialog, {"Check-out": "2031-03-09T11:00"})  # The clocks change that night.
+    await press(dialog, "Add")
+    await shows(page, re.compile(r"Mar 8, 2031, 3:00\sPM MST"), re.compile(r"11:00\sAM MDT"))
+    [stored] = await nodes(api, "reservations", "checkInAt checkOutAt")
+    assert [each[:16] for each in stored.values()] == ["2031-03-08T22:00", "2031-03-09T17:00"]
+
+    await visit(page, "/tasks")
+    task = {"Property": "Larch 4B", "Task": "Mop", "Department": "Cleaning"}
+    await submit(page, "New task", task, "Add")
+    await press(page, "Done")
+    await shows(page, "No open tasks")
+    assert await nodes(api, "tasks", "status") == [{"status": "COMPLETED"}]
+
+    await visit(page, "/devices")
+    lock = {"Name": "Door", "Property": "Larch 4B", "Type": "Lock"}
+    await submit(page, "New device", lock, "Add")
+    await submit(page, "Unlock", {}, "Unlock")
+    await shows(page, "Unlocked")
+
+    await visit(page, "/codes")
+    code = {"Lock": "Door · Larch 4B", "Whose code": "Ana", "PIN": "481516"}
+    await submit(page, "New code", code, "Add")
+    await expect(page.get_by_role("main")).not_to_contain_text("481516")
+    await press(page, "Show the PIN of Ana")
+    await shows(page, "481516")
+
+    await visit(page, "/settings/keys")
+    await submit(page, "New key", {"What it is for": "PMS"}, "Make key")
+    program = api.with_key(await page.get_by_role("textbox").input_value())
+    answer = await program.query("{ viewer { permissions } }")
+    assert answer["viewer"]["permissions"] == ["publish_events"]
+
+
+async def test_an_invited_member_joins_and_sees_only_their_role(app, page, browsers):
+    await visit(page, "/settings/roles")
+    role = {"Name": "Cleaner", "View tasks": True, "View properties": True}
+    await submit(page, "New role", role, "Add")
+    await visit(page, "/settings/members")
+    invitation = {"Email": "sam@example.com", "Role": "Cleaner"}
+    await submit(page, "Invite", invitation, "Make their link")
+    link = await page.get_by_role("dialog").get_by_role("textbox").input_value()
+    link = link.removeprefix(app.desk.policy.public_url)
+
+    sam = await browsers.open(app.url)
+    await sam.goto(link)
+    menu = sam.get_by_role("navigation", name="Main")
+    await expect(menu.locator(".menu-group a")).to_have_text(["Tasks", "Properties", "Settings"])
+    await expect(sam.get_by_role("button", name="New task")).to_be_hidden()
+    assert await sam.evaluate("document.cookie") == ""
+    await menu.get_by_text("Choose a password").click()
+    await fill_in(sam, {"New password": "a long enough one"})
+    await press(sam, "Save password")
+    await shows(sam, "Change your password")
+    await press(sam, "Sign out")
+    await shows(sam, "Sign in to Nightdesk")
+
+    await sam.goto(link)
+    await shows(sam, "This link has been used")
+    await sam.goto("/agents")
+    await fill_in(sam, {"Email": "Sam@example.com", "Password": "not the password"})
+    await press(sam, "Sign in")
+    await expect(sam.get_by_label("Password")).to_have_accessible_description(re.compile("match"))
+    await fill_in(sam, {"Password": "a long enough one"})
+    await press(sam, "Sign in")
+    await shows(sam, "Not part of your role")
+
+    await page.keyboard.press("Escape")
+    await submit(page, "Suspend", {}, "Suspend")
+    await menu.get_by_text("Tasks").click()
+    await shows(sam, "Sign in to Nightdesk")
