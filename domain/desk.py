@@ -17,6 +17,7 @@ from domain.db.driver import Contention, Duplicate
 from domain.db.grouping import Grouped
 from domain.db.transaction import NeedsSavepoints
 from domain.errors import Unavailable
+from domain.tracing import Tracer
 
 T = TypeVar("T")
 
@@ -108,6 +109,7 @@ class Desk:
         self.clock = clock
         self.policy = policy
         self.signals = signals
+        self.tracer = Tracer()
         self._services: dict[Any, Any] = {}
         self._errands: set[asyncio.Task[Any]] = set()
 

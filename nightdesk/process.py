@@ -2,21 +2,9 @@
 
 import asyncio
 import gc
-import logging
 import signal
 
-from nightdesk.settings import Settings
-
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
-
-
-def start_logging(settings: Settings) -> None:
-    logging.basicConfig(
-        level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s"
-    )
-    # Libraries stay at WARNING: their debug lines quote requests, which hold secrets.
-    for package in ("nightdesk", "schema", "resolvers", "workers", "domain"):
-        logging.getLogger(package).setLevel(settings.log_level.upper())
 
 
 def stop_signal() -> asyncio.Event:

@@ -49,11 +49,17 @@ def _addresses(entries: list[str]) -> list[str]:
 
 
 Key = Annotated[SecretStr, Field(min_length=32)]
+Url = Annotated[str, Field(pattern=r"^https?://")]
 Words = Annotated[list[str], NoDecode, BeforeValidator(_listed)]
 
 
 def setting(description: str, default: Any = None, **rules: Any) -> Any:
     return Field(default, description=description, **rules)
+
+
+def borrowed(variable: str, description: str) -> Any:
+    """A setting under the name by which another program already reads it."""
+    return setting(description, validation_alias=variable)
 
 
 class Settings(BaseSettings):
@@ -78,7 +84,10 @@ class Settings(BaseSettings):
         "Keys that still open stored data during a rotation, separated by commas.", []
     )
     model: str = setting("The model of agents that name none.", "claude-sonnet-5-6")
-    model_timeout_seconds: float = setting("The longest wait for one model reply.", 300, gt=0)
+    model_provider: Literal["anthropic", "bedrock", "vertex"] = setting(
+        "Who serves Claude. `bedrock` and `vertex` each need the extra of that name.", "anthropic"
+    )
+    model_timeout_seconds: float = setting("The longest wait for one model reply.", 600, gt=0)
     retry_seconds: float = setting(
         "The wait before a second attempt. The third waits six times as long.", 10, ge=0, le=86_400
     )
@@ -114,6 +123,18 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = setting(
         "The least severe log line to write.", "info"
     )
+    log_format: Literal["json", "text"] | None = setting(
+        "Unset, it is `text` on a terminal and `json` elsewhere."
+    )
+    metrics_port: int | None = setting(
+        "Serves Prometheus metrics at /metrics on this port, with no key.", ge=1, le=65_535
+    )
+    metrics_host: str = setting("The address that the metrics port is bound to.", "127.0.0.1")
+    otlp_endpoint: Url | None = borrowed(
+        "OTEL_EXPORTER_OTLP_ENDPOINT",
+        "Sends traces here by OTLP over HTTP. Needs the `otel` extra.",
+    )
+    api_key: SecretStr | None = setting("The API key with which `nightdesk agents` acts.")
     anthropic_api_key: SecretStr | None = setting(
         "With none, the server starts and events wait.", validation_alias="ANTHROPIC_API_KEY"
     )
@@ -122,6 +143,30 @@ class Settings(BaseSettings):
         validation_alias="ANTHROPIC_BASE_URL",
         pattern=r"^https?://",
     )
+    aws_region: str | None = borrowed("AWS_REGION", "Required with Bedrock.")
+    aws_access_key_id: str | None = borrowed(
+        "AWS_ACCESS_KEY_ID", "Unset, the AWS SDK finds credentials as it usually does."
+    )
+    aws_secret_access_key: SecretStr | None = borrowed(
+        "AWS_SECRET_ACCESS_KEY", "That key's secret."
+    )
+    aws_session_token: SecretStr | None = borrowed("AWS_SESSION_TOKEN", "For a temporary key.")
+    bedrock_base_url: Url | None = borrowed(
+        "ANTHROPIC_BEDROCK_BASE_URL", "Another address for Bedrock."
+    )
+    vertex_region: str | None = borrowed("CLOUD_ML_REGION", "Required with Vertex.")
+    vertex_project: str | None = borrowed("ANTHROPIC_VERTEX_PROJECT_ID", "Required with Vertex.")
+    vertex_access_token: SecretStr | None = setting(
+        "Never refreshed. Unset, Google's application default credentials are used."
+    )
+    vertex_base_url: Url | None = borrowed(
+        "ANTHROPIC_VERTEX_BASE_URL", "Another address for Vertex."
+    )
+
+    @classmethod
+    def variable(cls, name: str) -> str:
+        """The environment variable that sets a field."""
+        return str(cls.model_fields[name].validation_alias or PREFIX + name.upper())
 
     @staticmethod
     def load(**overrides: Any) -> "Settings":

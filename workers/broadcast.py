@@ -11,6 +11,7 @@ logger = logging.getLogger(__name__)
 
 _RECONNECT_SECONDS = 1
 _TIMEOUT_SECONDS = 2
+_PING_SECONDS = 15
 
 
 class ReconnectingRedis(BroadcastBackend):
@@ -20,6 +21,8 @@ class ReconnectingRedis(BroadcastBackend):
         self._redis = redis.Redis.from_url(
             url,
             decode_responses=True,
+            # A subscription only reads, so without pings it would not notice a dead connection.
+            health_check_interval=_PING_SECONDS,
             socket_timeout=_TIMEOUT_SECONDS,
             socket_connect_timeout=_TIMEOUT_SECONDS,
         )

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Coroutine, Iterable
+from contextvars import Context
 from datetime import datetime
 from typing import Any
 
@@ -108,6 +109,6 @@ class Dispatcher:
                 self._claim_soon(agent)
 
     def _spawn(self, job: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(job)
+        task = asyncio.create_task(job, context=Context())  # Free of its waker's ids.
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)

@@ -12,6 +12,7 @@ _FINAL = ("end_turn", "stop_sequence")
 _PROBLEMS = {
     "max_tokens": "The model's reply was cut short, so none of its calls ran.",
     "refusal": "The model refused to answer.",
+    "schema_enforcement_failed": "The model's reply broke a schema, so none of its calls ran.",
     "model_context_window_exceeded": "The conversation no longer fits the model's context.",
 }
 

@@ -12,6 +12,7 @@ from domain.errors import OutsideFailure, Unavailable
 from domain.sessions.engine import SHUTDOWN, advance
 from domain.sessions.records import Exchange, SessionFailure, ToolResult
 from domain.sessions.steps import Errand, Failure, Progress, Replied, Reply, Resume, Run, Step, Stop
+from domain.tracing import SUBJECT
 from workers.model import Model
 
 logger = logging.getLogger(__name__)
@@ -31,11 +32,14 @@ class SessionLoop:
         self._gave_up = False
 
     async def finish(self) -> None:
-        try:
-            await self._converse()
-        except Exception:
-            logger.exception("Session %s broke off", self.run.session.id)
-            await self._advance(Stop(self.run, _BROKEN))
+        SUBJECT.set(self.run.session)
+        with self._desk.tracer.session(self.run):
+            try:
+                await self._converse()
+            except Exception:
+                logger.exception("Session %s broke off", self.run.session.id)
+                await self._advance(Stop(self.run, _BROKEN))
+            logger.debug("The session is over")
 
     def stop_waiting(self) -> None:
         """Abandons the model call in flight, if any, and hands the session back."""
@@ -58,6 +62,7 @@ class SessionLoop:
                 progress = await self._advance(Resume(self.run, self._stopping.is_set()))
             if progress is None:
                 return
+        logger.info("The model call failed: %s", reply.kind)
         await self._advance(Stop(self.run, reply))
 
     async def _ask(self) -> Reply | Failure:
@@ -65,7 +70,10 @@ class SessionLoop:
             return SHUTDOWN
         try:
             async with asyncio.timeout(None) as self._patience:
-                return await self._model.ask(self.run)
+                with self._desk.tracer.model_call(self.run.session) as span:
+                    answer = await self._model.ask(self.run)
+                    span.note(answer)
+                    return answer
         except TimeoutError:
             return SHUTDOWN
         finally:

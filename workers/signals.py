@@ -101,7 +101,10 @@ class Messenger:
         try:
             yield
         finally:
-            await asyncio.to_thread(worker.stop, _REDIS_TIMEOUT_SECONDS * 1000)
+            try:
+                await asyncio.to_thread(worker.stop, _REDIS_TIMEOUT_SECONDS * 1000)
+            except Exception as error:  # Dramatiq lets redis-py's errors through as it requeues.
+                logger.warning("Unread hints could not be handed back to Redis: %s", error)
             self._on_wakes = None
 
     def _deliver(self, wakes: list[list[Any]]) -> None:

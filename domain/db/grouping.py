@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence
+from contextvars import Context
 from typing import Generic, TypeVar
 
 from domain.errors import Unavailable
@@ -29,7 +30,8 @@ class Grouped(Generic[K, T, R]):
         answer: asyncio.Future[R] = asyncio.get_running_loop().create_future()
         if key not in self._waiting:
             self._waiting[key] = []
-            task = asyncio.create_task(self._drain(key))
+            # A group works for all its members, so it takes on nothing of the first one's.
+            task = asyncio.create_task(self._drain(key), context=Context())
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
         self._waiting[key].append((item, answer))

@@ -14,6 +14,7 @@ from domain.desk import Work
 from domain.events.records import DEEPEST, GUEST_MESSAGE, Event, EventStatus, Lane
 from domain.messages.thread import keep_incoming
 from domain.operations.results import plain
+from domain.tracing import TRACE_PARENT
 
 TOO_DEEP = f"It is more than {DEEPEST} steps from an outside event, so agents may be in a loop."
 
@@ -89,6 +90,7 @@ def enqueue(work: Work, agent: Agent, due_at: datetime, **values: Any) -> Event:
         Event,
         status=EventStatus.PENDING,
         agent_id=agent.id,
+        trace_parent=TRACE_PARENT.get(),
         queued_at=due_at,
         due_at=due_at,
         created_at=work.now,

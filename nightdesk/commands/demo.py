@@ -15,11 +15,13 @@ from nightdesk.demo.commentary import commentate
 from nightdesk.demo.company import Company, found_company
 from nightdesk.demo.life import Life
 from nightdesk.errors import CannotStart
-from nightdesk.process import start_logging, until_told_to_stop
+from nightdesk.process import until_told_to_stop
+from nightdesk.providers import client_options
 from nightdesk.runtime import open_runtime, open_worker
 from nightdesk.scripted import ScriptedModel
 from nightdesk.server import listen_on, serving
 from nightdesk.settings import Settings
+from nightdesk.telemetry.logs import start_logging
 
 _SECONDS_BETWEEN_EVENTS = 6
 _SECONDS_BETWEEN_PAID_EVENTS = 60
@@ -31,7 +33,7 @@ async def run(options: Namespace) -> None:
         TemporaryDirectory(prefix="nightdesk-demo-") as folder,
     ):
         settings = _settings(Path(folder), *listener.getsockname()[:2])
-        if options.live and not settings.anthropic_api_key:
+        if options.live and not client_options(settings):
             raise CannotStart("ANTHROPIC_API_KEY: is required with --live")
         start_logging(settings)
         print(f"Setting up {cast.NAME}, a made-up company, and its last week…", flush=True)
@@ -39,6 +41,7 @@ async def run(options: Namespace) -> None:
             scripted = settings.model_copy(
                 update={
                     "model": stand_in.MODEL,
+                    "model_provider": "anthropic",
                     "anthropic_base_url": model.url,
                     "anthropic_api_key": SecretStr("scripted"),
                 }

@@ -4,9 +4,11 @@ from argparse import Namespace
 
 from domain.sessions.heartbeats import live_workers
 from nightdesk.errors import CannotStart
-from nightdesk.process import start_logging, stop_signal, until_told_to_stop
+from nightdesk.process import stop_signal, until_told_to_stop
 from nightdesk.runtime import open_runtime, open_worker
 from nightdesk.settings import PREFIX, Settings
+from nightdesk.telemetry.logs import start_logging
+from nightdesk.telemetry.metrics import serving_metrics
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +26,6 @@ async def run(options: Namespace) -> None:
                 raise CannotStart("no worker on this host has reported lately")
             return
         stop = stop_signal()
-        async with open_worker(runtime):
+        async with serving_metrics(runtime), open_worker(runtime):
             logger.info("The worker is ready")
             await until_told_to_stop(stop)
