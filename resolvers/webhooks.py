@@ -1,11 +1,16 @@
-"""The computed fields of webhook sources and deliveries."""
+"""The computed fields of webhook sources, endpoints and deliveries."""
 
+from domain.feed import Kind
 from domain.webhooks.records import WebhookDelivery, WebhookEndpoint, WebhookSource
 from resolvers.context import Context
 
 
 def source_url(source: WebhookSource, context: Context) -> str:
     return f"{context.work.desk.policy.public_url}/webhooks/{source.id}"
+
+
+def endpoint_kinds(endpoint: WebhookEndpoint, context: Context) -> list[Kind] | None:
+    return endpoint.subscribed
 
 
 async def delivery_body(delivery: WebhookDelivery, context: Context) -> str | None:

@@ -51,6 +51,7 @@ class Preview:
     row_count: int
     date_order: DateOrder | None
     listings: dict[str, Rental | None]
+    unknown_statuses: list[str]
     questions: list[str]
     stays: list[Stay]
     problems: list[Problem]
@@ -73,6 +74,7 @@ class CsvExport:
         self._default = default
         self._dates = OrderEvidence()
         self.row_count = 0
+        self._status_words: set[str] = set()
         listings: dict[str, None] = {}
         marks: set[str | None] = set()
         for number, row, cells in self._rows():
@@ -81,6 +83,7 @@ class CsvExport:
                 len(v) <= MAX_VALUE_LENGTH for v in row.values()
             ):
                 listings[row.get(Column.LISTING, "")] = None
+                self._status_words.add(row.get(Column.STATUS, ""))
                 marks.add(proven_decimal_mark(row.get(Column.AMOUNT, "")))
                 days = [row[end] for end in (Column.CHECK_IN, Column.CHECK_OUT) if end in row]
                 self._dates.weigh(number, days, _nights(row) if len(days) == 2 else None)
@@ -107,10 +110,17 @@ class CsvExport:
             row_count=self.row_count,
             date_order=self._date_order,
             listings={name: rental for name, rental in self._listings.items() if name},
+            unknown_statuses=sorted(filter(self._is_unknown_status, self._status_words)),
             questions=questions,
             stays=[result for result in results if isinstance(result, Stay)],
             problems=[result for result in results if isinstance(result, Problem)],
         )
+
+    def _is_unknown_status(self, word: str) -> bool:
+        with suppress(KeyError):
+            read_status(word, self._statuses)
+            return False
+        return True
 
     def _questions(self) -> list[InvalidInput]:
         questions = []

@@ -21,8 +21,8 @@ from domain.imports.report import ImportReport
 from domain.imports.rows import rental_of
 from domain.imports.stays import Rental, Stay, StayStatus
 from domain.operations.definition import Outside, mutation, query
-from domain.operations.inputs import Id, Input, Name, NoInput, Output, about
-from domain.operations.listing import Conditions, listing
+from domain.operations.inputs import Id, Input, Name, Output, about
+from domain.operations.listing import Conditions, listing, matching
 from domain.rentals.fields import PropertyId
 from domain.rentals.records import Property, ReservationStatus
 
@@ -177,6 +177,7 @@ class ImportPreview(Output):
     mapping: list[MappedColumn] = about("The columns that are read.", [])
     date_order: DateOrder | None = about("As given, or as the file proves it.", None)
     listings: list[MatchedListing] = about("The first 1,000 listing names.", [])
+    unknown_statuses: list[str] = about("Status words whose rows would be skipped.", [])
     questions: list[str] = about("What must be settled before it can be imported.", [])
     stays: list[PreviewedStay] = about("The stays in its first ten rows.")
     problems: list[str] = about("The problems in those rows.")
@@ -202,6 +203,7 @@ async def preview_import(work: Work, input: PreviewImportInput) -> ImportPreview
             MatchedListing(listing=name, property_id=rental and str(rental.id))
             for name, rental in list(seen.listings.items())[: limits.LIST_ITEMS]
         ],
+        unknown_statuses=seen.unknown_statuses[: limits.LIST_ITEMS],
         questions=seen.questions,
         stays=[_previewed(stay) for stay in seen.stays],
         problems=[str(each) for each in seen.problems],
@@ -221,7 +223,11 @@ def _previewed(stay: Stay) -> PreviewedStay:
     )
 
 
+class FileImportFilter(Input):
+    name: Name | None = about("With exactly this name.", None)
+
+
 @listing(FileImport)
-def file_imports(work: Work, filter: NoInput) -> Conditions:
+def file_imports(work: Work, filter: FileImportFilter) -> Conditions:
     """The last 50 imports of reservations, with their progress."""
-    yield from ()
+    yield from matching((FileImport.name, filter.name))

@@ -23,7 +23,13 @@ from domain.imports.reconcile import Change, Outcome, Plan
 from domain.imports.report import ImportReport
 from domain.imports.rows import columns_of, known_stay
 from domain.imports.stays import Problem, Rental, StayStatus
-from domain.rentals.records import Property, PropertyStatus, Reservation, ReservationStatus
+from domain.rentals.records import (
+    GUEST_DETAILS,
+    Property,
+    PropertyStatus,
+    Reservation,
+    ReservationStatus,
+)
 from domain.rentals.reservations import announce
 from domain.rentals.storing import differences
 
@@ -161,6 +167,8 @@ class Ledger:
                 await announce(work, "reservation.created", row)
             return "created"
         row = await work.db.get(Reservation, str(change.before.id))
+        if row.forgotten_at:  # Its source still names the guest.
+            values |= {name: getattr(row, name) for name in GUEST_DETAILS}
         changes = differences(row, values)
         if "status" in changes:
             is_cancelled = change.stay.status is StayStatus.CANCELLED

@@ -23,7 +23,8 @@ def without_overlaps(
     changes: Sequence[Change], others: Iterable[Span]
 ) -> tuple[list[Change], list[Problem]]:
     """`others` are the property's confirmed stays that these changes leave alone."""
-    settled, problems, fixed = list(changes), [], sorted(others)
+    settled, fixed = list(changes), sorted(others)
+    problems: list[Problem] = []
     while True:
         # A stay that keeps its dates after all may be in the way of one that was placed before it.
         taken, clashes = list(fixed), len(problems)

@@ -4,13 +4,13 @@ import asyncio
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
-from typing import Any
 
 import sqlalchemy as sa
 
 from domain import limits
 from domain.access.actor import Actor
 from domain.connectors.contact import note_contact
+from domain.db.types import Instant
 from domain.desk import Desk, Work
 from domain.errors import Conflict, InvalidInput, LimitExceeded, NotFound, OutsideFailure
 from domain.imports.ical import Calendar, read_calendar
@@ -32,8 +32,8 @@ _FEEDS_AT_ONCE = 20
 _TRY_AGAIN_SECONDS = 0.1
 _SUSPECT_POLLS_TO_TELL = 2
 
-_NOW = sa.bindparam("now")
-_DUE: sa.Select[Any] = (
+_NOW = sa.bindparam("now", type_=Instant())
+_DUE = (
     sa.select(CalendarFeed.organization_id, CalendarFeed.id)
     .where(
         CalendarFeed.due_at <= _NOW,

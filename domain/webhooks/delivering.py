@@ -6,7 +6,7 @@ receiver rejects backs off alone, so it holds up no other.
 
 from datetime import timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -14,12 +14,13 @@ from domain import feed
 from domain.access.actor import Actor
 from domain.connectors.contact import note_contact
 from domain.db.sql import among
+from domain.db.types import Instant
 from domain.desk import Desk, Work
 from domain.errors import CursorExpired, OutcomeUnknown, OutsideFailure
 from domain.side_by_side import run_side_by_side
 from domain.web import Web
 from domain.webhooks.formats import body_of
-from domain.webhooks.payloads import Payload, payloads_of
+from domain.webhooks.payloads import TOPICS, Payload, payloads_of
 from domain.webhooks.records import DeliveryStatus, WebhookDelivery, WebhookEndpoint
 from domain.webhooks.signing import signed_headers
 
@@ -35,8 +36,8 @@ _MEANS_DOWN = (None, 408, 429, 502, 503, 504)
 _ENDPOINTS_AT_ONCE = 500
 _REMOVED_AT_ONCE = 500
 
-_NOW = sa.bindparam("now")
-_WITH_WORK: sa.Select[Any] = (
+_NOW = sa.bindparam("now", type_=Instant())
+_WITH_WORK = (
     sa.select(WebhookEndpoint.organization_id, WebhookEndpoint.id)
     .join(feed.FeedHead.table, feed.FeedHead.organization_id == WebhookEndpoint.organization_id)
     .where(
@@ -59,7 +60,7 @@ _NEXT = (
     .limit(1)
 )
 _IS_OLD = WebhookDelivery.queued_at < sa.bindparam("before")
-_OLD: sa.Select[Any] = (
+_OLD = (
     sa.select(WebhookDelivery.organization_id, WebhookDelivery.id)
     .where(_IS_OLD)
     .limit(_REMOVED_AT_ONCE)
@@ -130,7 +131,7 @@ async def _collect(work: Work, endpoint: WebhookEndpoint) -> bool:
     else:
         if not page:
             return False
-        wanted = [entry for _, entry in page if not endpoint.kinds or entry.kind in endpoint.kinds]
+        wanted = [entry for _, entry in page if entry.kind in (endpoint.subscribed or TOPICS)]
         for payload in await payloads_of(work, wanted, endpoint.carries_guest_messages):
             queue(work, endpoint, payload)
         cursor = page[-1][0]

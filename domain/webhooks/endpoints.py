@@ -30,7 +30,7 @@ from domain.webhooks.records import DeliveryStatus, WebhookDelivery, WebhookEndp
 from domain.webhooks.signing import new_secret
 
 _FOR_CHAT = [feed.Kind.ACTION_PROPOSED, feed.Kind.TEAM_NOTIFIED]
-_AUDITED = ("name", "host", "format", "kinds")
+_AUDITED = ("name", "host", "format", "subscribed")
 _COUNT = WebhookEndpoint.select(sa.func.count())
 _EMPTY_LOG = WebhookDelivery.delete_where(WebhookDelivery.endpoint_id == sa.bindparam("endpoint"))
 
@@ -96,7 +96,7 @@ async def create_webhook_endpoint(
             host=host_of(input.url),
             secret=new_secret(),
             format=input.format,
-            kinds=input.kinds or (_FOR_CHAT if input.format is WebhookFormat.SLACK else None),
+            subscribed=input.kinds or (_FOR_CHAT if input.format is WebhookFormat.SLACK else None),
             permissions=[],
             cursor_position=cursor.position,
             cursor_entry=cursor.entry,
@@ -125,6 +125,8 @@ async def update_webhook_endpoint(
     async def update(work: Work) -> WebhookEndpoint:
         before = await work.db.get(WebhookEndpoint, input.endpoint_id, lock=True)
         changes = input.given("endpoint_id")
+        if "kinds" in changes:
+            changes["subscribed"] = changes.pop("kinds")
         if input.url:
             changes |= {"host": host_of(input.url), "resumes_at": None}
         changes["permissions"] = _granted(work, before.but(**changes))
@@ -176,10 +178,14 @@ async def redeliver_webhook(work: Work, input: RedeliverWebhookInput) -> Webhook
     )
 
 
+class WebhookEndpointFilter(Input):
+    working: bool | None = about("Only those that last succeeded, or only those that failed.", None)
+
+
 @listing(WebhookEndpoint)
-def webhook_endpoints(work: Work, filter: NoInput) -> Conditions:
+def webhook_endpoints(work: Work, filter: WebhookEndpointFilter) -> Conditions:
     """The addresses that webhooks are sent to."""
-    yield from ()
+    yield from matching((WebhookEndpoint.working, filter.working))
 
 
 class WebhookDeliveryFilter(Input):
@@ -199,7 +205,7 @@ def webhook_deliveries(work: Work, filter: WebhookDeliveryFilter) -> Conditions:
 
 
 def _granted(work: Work, endpoint: WebhookEndpoint) -> list[str]:
-    needed = permissions_for(endpoint.kinds, endpoint.carries_guest_messages)
+    needed = permissions_for(endpoint.subscribed, endpoint.carries_guest_messages)
     needed.update(endpoint.permissions)
     work.actor.require_to_grant(needed)
     return sorted(needed)

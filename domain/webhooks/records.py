@@ -38,7 +38,7 @@ class WebhookEndpoint(
     host: Col[str]
     secret: Col[str] = sealed()
     format: Col[WebhookFormat]
-    kinds: Col[list[feed.Kind] | None]
+    subscribed: Col[list[feed.Kind] | None]
     """None is every kind."""
     permissions: Col[list[str]]
     """What it takes to see everything that it has ever subscribed to."""
@@ -56,7 +56,7 @@ class WebhookEndpoint(
 
     @property
     def carries_guest_messages(self) -> bool:
-        is_named = feed.Kind.GUEST_MESSAGE_SENT in (self.kinds or ())
+        is_named = feed.Kind.GUEST_MESSAGE_SENT in (self.subscribed or ())
         return is_named and self.format is WebhookFormat.STANDARD
 
 

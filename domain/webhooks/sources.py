@@ -10,14 +10,13 @@ from domain.operations.inputs import (
     Input,
     JsonValue,
     Name,
-    NoInput,
     Output,
     Refers,
     Update,
     about,
     kept,
 )
-from domain.operations.listing import Conditions, listing
+from domain.operations.listing import Conditions, listing, matching
 from domain.webhooks.mapping import Mapping, events_in
 from domain.webhooks.records import WebhookSource
 from domain.webhooks.signing import SigningSecret, new_secret
@@ -106,7 +105,11 @@ async def try_webhook_mapping(work: Work, input: TryWebhookMappingInput) -> list
     return [MappedEvent(**dict(event)) for event in events]
 
 
+class WebhookSourceFilter(Input):
+    working: bool | None = about("Only those that last succeeded, or only those that failed.", None)
+
+
 @listing(WebhookSource)
-def webhook_sources(work: Work, filter: NoInput) -> Conditions:
+def webhook_sources(work: Work, filter: WebhookSourceFilter) -> Conditions:
     """The addresses at which other systems post their webhooks."""
-    yield from ()
+    yield from matching((WebhookSource.working, filter.working))

@@ -27,14 +27,21 @@ export const ROUTES = [
   ["/memories/:id", "memories/memory", "view_memories"],
   ["/sandbox", "sandbox/sandbox", "modify_agents"],
   ["/properties", "rentals/properties", "view_properties"],
+  ["/properties/import", "import/properties", "modify_properties"],
   ["/properties/:id", "rentals/property", "view_properties"],
   ["/reservations", "rentals/reservations", "view_reservations"],
+  ["/reservations/import", "import/reservations", "modify_reservations"],
   ["/reservations/:id", "rentals/reservation", "view_reservations"],
   ["/tasks", "rentals/tasks", "view_tasks"],
   ["/devices", "rentals/devices", "view_devices"],
   ["/codes", "rentals/codes", "view_codes"],
   ["/connectors/devices", "connectors/devices", "view_connectors"],
   ["/connectors/mcp", "connectors/mcp", "view_connectors"],
+  ["/notices", "notices", "view_tasks"],
+  ["/connectors/calendars", "connectors/calendars", "view_connectors"],
+  ["/connectors/endpoints", "connectors/endpoints", "view_connectors"],
+  ["/connectors/deliveries", "connectors/deliveries", "view_connectors"],
+  ["/connectors/sources", "connectors/sources", "view_connectors"],
   ["/settings/account", "settings/account"],
   ["/settings/organization", "settings/organization", "view_organization"],
   ["/settings/members", "settings/members", "view_members"],
@@ -57,6 +64,7 @@ export const MENU = {
   ],
   Rentals: [
     ["Tasks", "/tasks", "task"],
+    ["Notices", "/notices", "message"],
     ["Reservations", "/reservations", "calendar"],
     ["Properties", "/properties", "property"],
     ["Devices", "/devices", "lock"],
@@ -84,6 +92,10 @@ export const SETTINGS = [
 /** The tabs of the connectors screen. */
 export const CONNECTORS = [
   ["Devices", "/connectors/devices"],
+  ["Calendars", "/connectors/calendars"],
+  ["Webhooks out", "/connectors/endpoints"],
+  ["Deliveries", "/connectors/deliveries"],
+  ["Webhooks in", "/connectors/sources"],
   ["MCP servers", "/connectors/mcp"],
 ];
 

@@ -33,7 +33,7 @@ class WebhookEndpointType:
     name: str = field("What it is for.")
     host: str = field("The host of its address. The rest may be a secret, and is never shown.")
     format: WebhookFormat = field("How its bodies are written.")
-    kinds: list[str] | None = field("What it is sent. Null is every kind.")
+    kinds: list[str] | None = field("What it is sent. Null is every kind.", webhooks.endpoint_kinds)
     resumes_at: datetime | None = field("While its receiver is down, when it is tried next.")
     working: bool | None = field("Whether the last attempt succeeded. Null before the first.")
     last_success_at: datetime | None = field("When a delivery was last accepted.")

@@ -139,6 +139,11 @@ async def test_neither_a_slow_receiver_nor_a_rejected_delivery_delays_another(ap
     release.set()
     assert texts_of(await site.received("/slow", 3)) == ["Poison", "One", "Two"]
 
+    changed = await api.mutate(
+        "updateWebhookEndpoint", "kinds", endpointId=slow, kinds=["action.proposed"]
+    )
+    assert changed == {"kinds": ["action.proposed"]}
+
     app.clock.advance(days=3)
     given_up = "webhookDeliveries(filter: {statuses: [FAILED]})"
     [failed] = await eventually(lambda: nodes(api, given_up, "id responseStatus error"))

@@ -1,4 +1,5 @@
 import { status } from "../../components/badge.js";
+import { linkButton } from "../../components/button.js";
 import { createButton } from "../../components/editing.js";
 import { byRecord, bySearch } from "../../components/filters.js";
 import { page } from "../../components/layout.js";
@@ -43,5 +44,6 @@ export default async function properties() {
     selection: "id",
     then: ({ id }) => navigate(`/properties/${id}`),
   });
-  return page({ title: "Properties", actions: may("modify_properties") && create }, list.element);
+  const actions = may("modify_properties") && [linkButton("Import", "/properties/import"), create];
+  return page({ title: "Properties", actions }, list.element);
 }

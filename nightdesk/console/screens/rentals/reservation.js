@@ -5,6 +5,7 @@ import { lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { may } from "../../lib/viewer.js";
 import { STAY, stayFields, stayStatus } from "./reservations.js";
+import { thread } from "./thread.js";
 
 const SELECTION = `${STAY} guestEmail guestPhone guestCount confirmationCode notes
   totalAmount paidAmount currency cancellationReason`;
@@ -61,5 +62,6 @@ export default async function reservationScreen({ params: { id } }) {
         ["Cancelled because", stay.cancellationReason],
       ]),
     ),
+    await thread(stay),
   );
 }

@@ -1,4 +1,5 @@
 import { status } from "../../components/badge.js";
+import { linkButton } from "../../components/button.js";
 import { createButton } from "../../components/editing.js";
 import { byChoice, byDates, byRecord, bySearch } from "../../components/filters.js";
 import { page } from "../../components/layout.js";
@@ -90,5 +91,6 @@ export default async function reservations() {
       selection: "id",
       then: ({ id }) => navigate(`/reservations/${id}`),
     });
-  return page({ title: "Reservations", actions }, list.element);
+  const load = may("modify_reservations") && linkButton("Import", "/reservations/import");
+  return page({ title: "Reservations", actions: [load, actions] }, list.element);
 }

@@ -1,0 +1,108 @@
+import { dialog } from "../../components/dialog.js";
+import {
+  createButton,
+  dangerButton,
+  editButton,
+  mutationButton,
+} from "../../components/editing.js";
+import { byRecord } from "../../components/filters.js";
+import { facts, notice } from "../../components/layout.js";
+import { listing } from "../../components/listing.js";
+import { titled } from "../../components/table.js";
+import { time } from "../../components/time.js";
+import { h } from "../../lib/dom.js";
+import { every } from "../../lib/pace.js";
+import { refresh } from "../../lib/router.js";
+import { may } from "../../lib/viewer.js";
+import { count } from "../../lib/words.js";
+import { CONTACT, connectorsPage } from "./frame.js";
+import { HEALTH_COLUMNS } from "./health.js";
+
+const LINK = { name: "url", label: "iCal link", type: "url" };
+const mayChange = () => may("modify_connectors", "modify_reservations");
+
+export default async function calendars({ signal }) {
+  const problems = may("view_reservations") ? "problems" : "";
+  const property = may("view_properties") ? "property { name }" : "";
+  const list = await listing({
+    source: {
+      field: "calendarFeeds",
+      type: "CalendarFeed",
+      selection: `id name host suspect dueAt ${CONTACT} ${problems} ${property}`,
+    },
+    filters: [byRecord("property", "Property", "propertyIds", "Property")],
+    open: details,
+    columns: [
+      ["Calendar", ({ name, property }) => titled(name, property?.name)],
+      ...HEALTH_COLUMNS,
+      ["Entries", ({ problems }) => problems?.length > 0 && count(problems.length, "problem")],
+      [
+        "Actions",
+        ({ id }) => mayChange() && mutationButton("Poll now", "pollCalendarFeed", { feedId: id }),
+        "actions",
+      ],
+    ],
+    nothing: {
+      symbol: "calendar",
+      title: "No calendars yet",
+      text: "Add a listing's iCal link from Airbnb, Vrbo, Booking.com or your PMS. Its stays then arrive by themselves.",
+    },
+  });
+  every(30_000, signal, () => list.reload().catch(() => {}));
+  const add = createButton("Add calendar", {
+    mutation: "createCalendarFeed",
+    fields: [
+      { name: "propertyId", type: "record", kind: "Property", required: true },
+      { ...LINK, required: true, hint: "The booking site calls this exporting the calendar." },
+      { name: "name", required: false },
+    ],
+  });
+  return connectorsPage(mayChange() && add, list.element);
+}
+
+function details({ id, name, host, dueAt, suspect, problems = [] }) {
+  const then = () => (sheet.close(), refresh());
+  const input = { feedId: id };
+  const cancelMissing = dangerButton("Cancel the missing stays", {
+    title: "Cancel the stays that this calendar lacks?",
+    intro: "Check them on the booking site first. Their guests lose their door codes.",
+    dismiss: "Keep them",
+    mutation: "pollCalendarFeed",
+    input: { ...input, cancelMissing: true },
+    then,
+  });
+  const controls = [
+    editButton({
+      title: "Edit calendar",
+      mutation: "updateCalendarFeed",
+      input,
+      fields: [
+        { name: "name", required: true },
+        { ...LINK, hint: "Leave it empty to keep the present one." },
+      ],
+      values: { name },
+      then,
+    }),
+    suspect && cancelMissing,
+    dangerButton("Remove", {
+      title: `Remove ${name}?`,
+      intro: "Its stays remain, but no longer follow the booking site.",
+      mutation: "deleteCalendarFeed",
+      input,
+      then,
+    }),
+  ];
+  const sheet = dialog(
+    name,
+    h(
+      "div.stack",
+      suspect && notice("warn", `${suspect} Nothing has been cancelled.`),
+      problems.map((each) => notice("plain", each)),
+      facts([
+        ["Host", host],
+        ["Next poll", time(dueAt)],
+      ]),
+      mayChange() && h("div.row", controls),
+    ),
+  );
+}

@@ -1,0 +1,104 @@
+import { button } from "../../components/button.js";
+import { formDialog, secretDialog } from "../../components/dialog.js";
+import { createButton, editButton } from "../../components/editing.js";
+import { listing } from "../../components/listing.js";
+import { titled } from "../../components/table.js";
+import { toast } from "../../components/toast.js";
+import { mutate, query } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { every } from "../../lib/pace.js";
+import { refresh } from "../../lib/router.js";
+import { may } from "../../lib/viewer.js";
+import { CONTACT, connectorsPage } from "./frame.js";
+import { HEALTH_COLUMNS } from "./health.js";
+
+const NAME = { name: "name", required: true };
+const ADDRESS = { name: "url", label: "Address", type: "url" };
+
+export default async function endpoints({ signal }) {
+  const { webhookKinds } = await query("{ webhookKinds { name description } }");
+  const kinds = {
+    name: "kinds",
+    label: "What to send",
+    type: "checks",
+    options: webhookKinds.map(({ name, description }) => ({ value: name, label: description })),
+    value: ["action.proposed", "team.notified"],
+  };
+  const list = await listing({
+    source: {
+      field: "webhookEndpoints",
+      type: "WebhookEndpoint",
+      selection: `id name host format kinds ${CONTACT}`,
+    },
+    columns: [
+      ["Endpoint", ({ name, host }) => titled(name, host)],
+      ...HEALTH_COLUMNS,
+      may("modify_connectors") && ["Actions", (each) => controls(each, kinds), "actions"],
+    ],
+    nothing: {
+      symbol: "plug",
+      title: "No endpoints yet",
+      text: "Connect Slack, so that an approver hears of a proposal at night, or a service that carries messages to guests.",
+    },
+  });
+  every(3000, signal, () => {
+    if (!list.element.contains(document.activeElement)) list.reload().catch(() => {});
+  });
+  const add = createButton("Add endpoint", {
+    mutation: "createWebhookEndpoint",
+    selection: "secret endpoint { format }",
+    fields: [
+      NAME,
+      { ...ADDRESS, required: true },
+      {
+        name: "format",
+        type: "select",
+        required: true,
+        value: "SLACK",
+        options: [
+          { value: "SLACK", label: "Slack message" },
+          { value: "STANDARD", label: "Signed JSON" },
+        ],
+      },
+      { ...kinds, hint: "As JSON, a message to a guest carries its text, door code and all." },
+    ],
+    async then({ secret, endpoint }) {
+      await refresh();
+      if (endpoint.format === "SLACK") return;
+      secretDialog("Signing secret", "Give it to the receiver. It is shown this once.", secret);
+    },
+  });
+  return connectorsPage(may("modify_connectors") && add, list.element);
+}
+
+function controls(endpoint, kinds) {
+  const input = { endpointId: endpoint.id };
+  const run = (name) => mutate(name, input, "id", "WebhookEndpointInput");
+
+  async function test() {
+    await run("testWebhookEndpoint");
+    toast("A test is on its way.");
+    await refresh();
+  }
+
+  const remove = () =>
+    formDialog({
+      title: `Remove ${endpoint.name}?`,
+      intro: "Its log goes too, and deliveries that are waiting are never sent.",
+      submit: "Remove",
+      kind: "danger",
+      save: () => run("deleteWebhookEndpoint").then(refresh),
+    });
+  return h(
+    "div.row",
+    button("Send test", test),
+    editButton({
+      title: "Edit endpoint",
+      mutation: "updateWebhookEndpoint",
+      input,
+      fields: [NAME, { ...ADDRESS, hint: "Leave it empty to keep the present one." }, kinds],
+      values: { ...endpoint, kinds: endpoint.kinds ?? kinds.options.map(({ value }) => value) },
+    }),
+    button("Remove", remove, { kind: "danger" }),
+  );
+}

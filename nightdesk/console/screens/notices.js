@@ -1,0 +1,36 @@
+import { badge } from "../components/badge.js";
+import { byRecord } from "../components/filters.js";
+import { page } from "../components/layout.js";
+import { listing } from "../components/listing.js";
+import { time } from "../components/time.js";
+import { h } from "../lib/dom.js";
+import { every } from "../lib/pace.js";
+
+export default async function notices({ signal }) {
+  const list = await listing({
+    source: {
+      field: "teamNotices",
+      type: "TeamNotice",
+      selection: "text urgent fromGuest createdAt sender { name } property { name }",
+    },
+    filters: [byRecord("property", "Property", "propertyIds", "Property")],
+    columns: [
+      ["Notice", ({ text }) => h("span.prose", text)],
+      [
+        "Marks",
+        ({ urgent, fromGuest }) =>
+          h("div.row", urgent && badge("Urgent", "bad"), fromGuest && badge("From a guest")),
+      ],
+      ["Property", ({ property }) => property?.name],
+      ["From", ({ sender }) => sender?.name ?? "Nightdesk"],
+      ["When", ({ createdAt }) => time(createdAt)],
+    ],
+    nothing: {
+      symbol: "message",
+      title: "No notices yet",
+      text: "Give an agent the Notify team tool, and what it wants you to know appears here.",
+    },
+  });
+  every(10_000, signal, () => list.reload().catch(() => {}));
+  return page({ title: "Notices" }, list.element);
+}

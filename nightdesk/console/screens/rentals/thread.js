@@ -1,0 +1,52 @@
+// A reservation's messages, newest first, under a box to answer in.
+
+import { badge } from "../../components/badge.js";
+import { button } from "../../components/button.js";
+import { form } from "../../components/form.js";
+import { meta, section } from "../../components/layout.js";
+import { time } from "../../components/time.js";
+import { fetchPage, mutate } from "../../lib/api.js";
+import { fill, h } from "../../lib/dom.js";
+import { refresh } from "../../lib/router.js";
+import { may } from "../../lib/viewer.js";
+
+export async function thread(stay) {
+  const messages = h("div.stack");
+  const more = h("div.more");
+
+  async function load(after) {
+    const { nodes, pageInfo } = await fetchPage({
+      field: "guestMessages",
+      type: "GuestMessage",
+      selection: "direction text deliverable createdAt sender { name }",
+      filter: { reservationIds: [stay.id] },
+      after,
+    });
+    messages.append(...nodes.map((each) => message(each, stay)));
+    fill(more, pageInfo.hasNextPage && button("Show older", () => load(pageInfo.endCursor)));
+  }
+
+  await load();
+  const reply = form({
+    fields: [{ name: "text", label: "Message to the guest", type: "textarea", required: true }],
+    submit: "Send",
+    save: (values) =>
+      mutate("sendGuestMessage", { reservationId: stay.id, ...values }).then(refresh),
+  });
+  const hint = !messages.childElementCount && "Nobody has written yet.";
+  return section({ title: "Messages", hint }, may("modify_reservations") && reply, messages, more);
+}
+
+function message({ direction, text, deliverable, createdAt, sender }, stay) {
+  const isGuest = direction === "FROM_GUEST";
+  return h(
+    "div.panel.stack.tight",
+    meta(
+      h("b", isGuest ? (stay.guestName ?? "The guest") : (sender?.name ?? "Nightdesk")),
+      isGuest ? "from the guest" : "to the guest",
+      time(createdAt, stay.property.timezone),
+      deliverable === false && badge("Not sent: no webhook carried it", "warn"),
+    ),
+    h("p.prose", text),
+  );
+}
