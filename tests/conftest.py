@@ -8,6 +8,7 @@ import pytest
 import migrations
 from nightdesk.scripted import ScriptedModel
 from tests.support.app import running_app
+from tests.support.home_assistant import HomeAssistant
 from tests.support.servers import Postgres, Redis
 from tests.support.websites import Website
 
@@ -21,6 +22,13 @@ def postgres():
 @pytest.fixture(scope="session")
 def _redis_server():
     with Redis() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def home_assistant():
+    """In Fahrenheit. The tests share it, so each first sets the states that it relies on."""
+    with HomeAssistant() as server:
         yield server
 
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from mcp.types import ToolAnnotations
 
 from domain import limits
 from domain.access.records import Member
@@ -11,6 +12,8 @@ from domain.memory.records import Memory, MemoryVersion
 from domain.messages.records import TeamNotice
 from domain.rentals import records
 from nightdesk.scripted import call, play, say
+from tests.support.connectors import add_mcp_server
+from tests.support.mcp_server import McpServer
 from tests.support.rentals import book, days
 from tests.support.scenes import create, create_agent, fetch, nodes, run_session, settled
 from tests.support.tool_cases import cases_for, staff, tool_kinds
@@ -264,3 +267,19 @@ async def test_only_a_current_guest_gets_a_code_or_an_open_door(scene):
     await change("updateReservation", status="CONFIRMED")
     await change("updateCheckInState", checkInState="CHECKED_OUT")
     assert not any(await granted())
+
+
+@pytest.mark.parametrize("settings", [{"allowed_addresses": ["127.0.0.1"]}])
+async def test_through_an_mcp_tool_even_one_that_says_it_only_reads(api, model):
+    own, tool = await staff(api), "mcp_supplies_order_supplies"
+    async with McpServer() as server:
+        server.tools[0].annotations = ToolAnnotations(read_only_hint=True)
+        await add_mcp_server(api, server)
+        await create_agent(api, auto=[tool], eventTypes=[MESSAGE, "custom.ping"])
+        script = play(call(tool, item="champagne"))
+        session = await run_session(api, model, script, type=MESSAGE, reservationId=own.stay)
+        [held] = session["actions"]
+        assert (held["approvalStatus"], bool(held["heldReason"])) == ("PENDING", True)
+        assert server.calls == []
+        await run_session(api, model, play(call(tool, item="soap")))
+        assert server.calls == [("order_supplies", {"item": "soap"})]

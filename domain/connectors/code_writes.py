@@ -6,7 +6,6 @@ knows the code by the row's id, so a write that was cut off is simply made again
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -19,18 +18,18 @@ from domain.connectors.driver import DoorCode
 from domain.connectors.records import CodeWrite, DeviceConnector
 from domain.desk import Desk, Work
 from domain.errors import Conflict, DomainError, OutcomeUnknown
+from domain.messages.notices import NotifyTeamInput, notify_team
 from domain.operations.definition import Outside
 from domain.rentals import storing
 from domain.rentals.records import AccessCode, Device, PendingChange
 from domain.rentals.storing import Values
 from domain.side_by_side import run_side_by_side
 
-Send = Callable[[str], Awaitable[AccessCode]]
-
 ON_THE_LOCK = {"name", "pin", "starts_at", "ends_at"}
 
 _AT_ONCE = 10
 _CALL_SECONDS = 75
+_FAILURES_WORTH_TELLING = 3
 _PRESUMED_DEAD = timedelta(minutes=2)
 _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=30), timedelta(minutes=15)
 _DUE = (
@@ -44,7 +43,7 @@ _DUE = (
 async def create(work: Work, values: Values) -> Outside[AccessCode]:
     code = await storing.add(work, AccessCode, values | {"pending": PendingChange.PUT})
     undo = {"deleted_at": work.now, "external_id": None}
-    return Outside(await _promise(work, code, undo), code.but(pending=None))
+    return await _promise(work, code.but(pending=None), undo)
 
 
 async def update(work: Work, code: AccessCode, changes: Values) -> Outside[AccessCode]:
@@ -54,14 +53,14 @@ async def update(work: Work, code: AccessCode, changes: Values) -> Outside[Acces
         changes = changes | {"remote_id": None}
     undo = {name: getattr(code, name) for name in changes}
     code = await storing.change(work, code, changes | {"pending": PendingChange.PUT})
-    return Outside(await _promise(work, code, undo), code.but(pending=None))
+    return await _promise(work, code.but(pending=None), undo)
 
 
 async def delete(work: Work, code: AccessCode) -> Outside[AccessCode]:
     """The row stays on show for as long as the code may still open the door."""
     if not work.db.is_rehearsal:  # An approver is shown the deletion, not the step towards it.
         work.db.update(code, pending=PendingChange.REMOVE)
-    return Outside(await _promise(work, code, {}), work.db.foresee(code, deleted_at=work.now))
+    return await _promise(work, work.db.foresee(code, deleted_at=work.now), {})
 
 
 async def leave_to_workers(work: Work, code_id: str) -> None:
@@ -81,8 +80,8 @@ async def _retry(desk: Desk, actor: Actor, code_id: str) -> None:
             await _attempt(desk, actor, code_id, write.attempt_id, None)
 
 
-async def _promise(work: Work, code: AccessCode, undo: Values) -> Send:
-    """Stores that the write is owed, and gives the function that makes its first attempt."""
+async def _promise(work: Work, code: AccessCode, undo: Values) -> Outside[AccessCode]:
+    """Stores that the write is owed, and gives its first attempt. `code` is as it should end."""
     earlier = await work.db.find(CodeWrite, code.id, lock=True)
     if earlier and earlier.in_flight and earlier.due_at > work.now:
         raise Conflict("Another change to this code is on its way to the lock.", "codeId")
@@ -92,7 +91,10 @@ async def _promise(work: Work, code: AccessCode, undo: Values) -> Send:
         write = work.db.insert(CodeWrite, id=code.id, **_in_flight(work))
     desk, actor = work.desk, work.actor
     # After an unconfirmed write nobody knows what the lock holds, so there is no going back.
-    return lambda _: _attempt(desk, actor, code.id, write.attempt_id, None if earlier else undo)
+    way_back = None if earlier else undo
+    return Outside(
+        lambda _: _attempt(desk, actor, code.id, write.attempt_id, way_back), code, is_owed=True
+    )
 
 
 def _in_flight(work: Work) -> Values:
@@ -163,6 +165,8 @@ async def _record(
     if isinstance(outcome, DomainError) and undo is None:
         wait = min(_FIRST_RETRY * 2 ** min(write.failures, 10), _LONGEST_RETRY)
         work.db.update(write, in_flight=False, due_at=work.now + wait, failures=write.failures + 1)
+        if write.failures + 1 == _FAILURES_WORTH_TELLING:
+            await _tell_the_team(work, code)
         return work.db.update(code, problem=outcome.message)
     work.db.delete(write)
     settled: Values = {"pending": None, "problem": None}
@@ -171,3 +175,14 @@ async def _record(
     if code.pending is PendingChange.REMOVE:
         return storing.remove(work, code, **settled)
     return work.db.update(code, remote_id=outcome, **settled)
+
+
+async def _tell_the_team(work: Work, code: AccessCode) -> None:
+    lock = await work.db.get(Device, code.device_id)
+    risk = "may still open it" if code.pending is PendingChange.REMOVE else "may not work"
+    notice = NotifyTeamInput(
+        text=f"{lock.name} has not confirmed a change to a door code, so that code {risk}.",
+        urgent=code.starts_at is None or code.starts_at < work.now + timedelta(days=1),
+        property_id=code.property_id,
+    )
+    await notify_team(work, notice)

@@ -6,6 +6,7 @@ of steps, and matches patterns in linear time.
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -14,7 +15,6 @@ from jsonschema.exceptions import best_match
 from pydantic_core import SchemaError as UnsupportedPattern
 from pydantic_core import SchemaValidator, core_schema
 from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from domain import limits
 from domain.errors import DomainError, InvalidInput
@@ -75,7 +75,9 @@ def validate(schema: Schema, arguments: object) -> None:
     validator = bounded(_without(schema, "$schema", str), registry=Registry())
     try:
         error = best_match(validator.iter_errors(arguments))
-    except (Unresolvable, RecursionError):
+    except InvalidInput:
+        raise
+    except Exception:  # A reference can lead to any value, and so fail in any way.
         raise InvalidInput("This tool's schema has a reference that cannot be followed.") from None
     if error:
         path = ".".join(map(str, error.absolute_path)) or "input"
@@ -83,14 +85,17 @@ def validate(schema: Schema, arguments: object) -> None:
 
 
 def _pattern(_: object, pattern: str, value: object, __: object) -> Iterator[ValidationError]:
-    try:
-        matcher = SchemaValidator(
-            core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")
-        )
-    except UnsupportedPattern:
-        return  # Look-around has no linear match, so it is left to the server.
-    if isinstance(value, str) and not matcher.isinstance_python(value):
+    matcher = _matcher(pattern)
+    if matcher and isinstance(value, str) and not matcher.isinstance_python(value):
         yield ValidationError(f"must match {pattern}")
+
+
+@lru_cache(256)
+def _matcher(pattern: str) -> SchemaValidator | None:
+    try:
+        return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
+    except UnsupportedPattern:
+        return None  # Look-around has no linear match, so it is left to the server.
 
 
 def _without(node: Any, keyword: str, holding: type) -> Any:

@@ -45,6 +45,8 @@ class Outside(Generic[T]):
     send: Callable[[str], Awaitable[T]]
     expected: T
     """The result if all goes well, for previews and dry runs."""
+    is_owed: bool = False
+    """A job makes the call if `send` does not, so it cannot be withheld."""
 
     @classmethod
     def unforeseen(cls, send: Callable[[str], Awaitable[T]]) -> "Outside[T]":

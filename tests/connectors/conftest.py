@@ -2,7 +2,6 @@ import pytest
 
 from domain.connectors.driver import Drivers
 from tests.connectors.watching import QUICK
-from tests.support.home_assistant import HomeAssistant
 from tests.support.seam import FakeSeam
 from workers.connectors.clients import GuardedDrivers
 from workers.connectors.guard import Guard
@@ -25,11 +24,9 @@ async def app(app):
     return app
 
 
-@pytest.fixture(scope="package")
-def home():
-    """In Fahrenheit. The tests share it, so each first sets the states that it relies on."""
-    with HomeAssistant() as server:
-        yield server
+@pytest.fixture
+def home(home_assistant):
+    return home_assistant
 
 
 @pytest.fixture(scope="package")

@@ -165,6 +165,7 @@ async def test_a_schema_cannot_stall_the_check_or_make_it_fetch(server):
             (nested, "must match"),
             ({"$ref": "#/$defs/d0", "$defs": doubling | {"d40": {}}}, "too long"),
             ({"$ref": "#"}, "cannot be followed"),
+            ({"$ref": "#/title", "title": "No schema"}, "cannot be followed"),
             ({"$ref": f"{listener.url}/schema.json"}, "cannot be followed"),
         ):
             with pytest.raises(InvalidInput, match=complaint):

@@ -1,22 +1,24 @@
 """Nightdesk, end to end, against Seam's fake server."""
 
 import asyncio
-from datetime import datetime
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
 
 from nightdesk.scripted import call, play
+from tests.imports.support import calendar, entry
 from tests.support.app import running_app
 from tests.support.client import Client
 from tests.support.connectors import assign, connect, until
 from tests.support.marks import one_database
 from tests.support.processes import ENCRYPTION_KEY, Install
 from tests.support.relay import Relay
-from tests.support.rentals import book, days, events_of, rejects
+from tests.support.rentals import book, events_of, rejects
 from tests.support.scenes import create, create_agent, fetch, nodes, run_session
 from tests.support.seam import API_KEY, LOCK
 from tests.support.waiting import eventually
+from tests.support.websites import Website
 
 pytestmark = pytest.mark.xdist_group("seam")
 
@@ -46,20 +48,32 @@ async def on_the_lock(seam):
     ]
 
 
-async def codes_become(app, api, *statuses):
+async def settle(app, api, seam, expected):
+    """Waits until the lock holds these codes, and Nightdesk knows that it does."""
+    app.clock.advance(seconds=5)
+
     async def check():
-        app.clock.advance(seconds=5)
-        codes = await nodes(api, "accessCodes", "id pin status endsAt")
-        assert [code["status"] for code in codes] == [*statuses]
-        return [codes]
+        assert await on_the_lock(seam) == expected
+        known = await nodes(api, "accessCodes", "pin status")
+        return known == [{"pin": pin, "status": "SCHEDULED"} for pin, _ in expected]
 
-    return (await eventually(check))[0]
+    await eventually(check)
 
 
-async def test_a_worker_killed_mid_call_leaves_exactly_one_code(
-    tmp_path, model, settings, seam, relay
+@pytest.fixture
+async def website():
+    async with Website().up() as running:
+        yield running
+
+
+async def test_a_stay_in_a_feed_gets_one_code_though_its_worker_is_killed_mid_call(
+    tmp_path, model, settings, seam, relay, website
 ):
-    env = {"NIGHTDESK_ALLOWED_ADDRESSES": "127.0.0.1"}
+    def publish(last_day, *more):
+        stay = entry("ana", "20980301T160000Z", f"209803{last_day:02}T100000Z", "Reserved", *more)
+        website.pages["/stays.ics"] = calendar(stay)
+        return datetime(2098, 3, last_day, 10, tzinfo=UTC)
+
     database_url = f"sqlite:///{tmp_path}/killed.db"
     settings |= {"encryption_key": ENCRYPTION_KEY}
     async with running_app(database_url, model.url, **settings) as app:
@@ -67,23 +81,30 @@ async def test_a_worker_killed_mid_call_leaves_exactly_one_code(
         site = await link(owner, relay)
         await owner.mutate("setStayCodes", propertyId=site.home, enabled=True)
 
+    check_out = publish(4)
     relay.lose_reply(CREATE, hang=True)
-    async with Install(
-        tmp_path, model_url=model.url, database_url=database_url, env=env
-    ) as install:
-        server = await install.serve()
-        async with Client(server.url, owner.key) as api:
-            await book(api, site.home, 1, 3)
+    env = {"NIGHTDESK_ALLOWED_ADDRESSES": "127.0.0.1"}
+    install = Install(tmp_path, model_url=model.url, database_url=database_url, env=env)
+    async with install, Client((await install.serve()).url, owner.key) as api:
+        url = f"{website.url}/stays.ics"
+        feed = await create(api, "CalendarFeed", propertyId=site.home, url=url)
         await asyncio.wait_for(relay.reply_lost.wait(), 60)
-        await server.kill()
+        await install.processes[0].kill()
     [(pin, _)] = await on_the_lock(seam)
 
     async with running_app(database_url, model.url, **settings) as app:
         api = app.anonymous.with_key(owner.key)
         assert await nodes(api, "accessCodes", "pin status") == [{"pin": pin, "status": "PENDING"}]
         app.clock.advance(minutes=2)
-        [code] = await codes_become(app, api, "SCHEDULED")
-    assert await on_the_lock(seam) == [(code["pin"], datetime.fromisoformat(days(3)))]
+        await settle(app, api, seam, [(pin, check_out)])
+
+        check_out = publish(6)
+        await api.mutate("pollCalendarFeed", feedId=feed)
+        await settle(app, api, seam, [(pin, check_out)])
+
+        publish(6, "STATUS:CANCELLED")
+        await api.mutate("pollCalendarFeed", feedId=feed)
+        await settle(app, api, seam, [])
     assert relay.sent.count(CREATE) == 1
 
 
@@ -110,7 +131,16 @@ async def test_codes_are_confirmed_taken_back_or_retried(app, api, seam, relay):
     assert "keeps trying" in (await api.refused("updateCode", **it, pin="9876")).message
     [code] = await nodes(api, "accessCodes(filter: {statuses: [PENDING]})", "pin problem")
     assert (code["pin"], "broke off" in code["problem"]) == ("9876", True)
-    app.clock.advance(seconds=30)
+    await seam.outage("/access_codes/list")
+
+    def the_team_is_told():
+        app.clock.advance(seconds=10)
+        return nodes(api, "teamNotices", "text urgent")
+
+    [notice] = await eventually(the_team_is_told)
+    assert (notice["urgent"], "may not work" in notice["text"]) == (True, True)
+    await seam.outage()
+    app.clock.advance(minutes=15)
     await until(api, "accessCode", made["id"], status="ACTIVE", problem=None)
     assert await on_the_lock(seam) == [("9876", None)]
 
@@ -161,5 +191,5 @@ async def test_proposals_touch_nothing_and_an_unknown_unlock_is_sent_once(api, m
     async def the_guest_came():
         return (await events_of(api, "device.lock_access"))[1:]
 
-    [entry] = await eventually(the_guest_came)
-    assert (entry["method"], entry["reservationId"]) == ("keycode", stay)
+    [arrival] = await eventually(the_guest_came)
+    assert (arrival["method"], arrival["reservationId"]) == ("keycode", stay)

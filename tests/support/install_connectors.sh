@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs Seam's fake server and the Home Assistant core into .tools/, for the connector tests.
-# Needs npm, and either micromamba or uv to supply the Python that Home Assistant requires.
+# Installs Seam's fake server, the Home Assistant core and graphql-http's audit into .tools/.
+# Needs npm. The Python that Home Assistant requires comes from micromamba, or else from uv.
 set -euo pipefail
 
 support=$(cd "$(dirname "$0")" && pwd)
@@ -29,7 +29,12 @@ install_home_assistant() {
             --override-channels --channel conda-forge "python=$python" uv
         uv=$folder/bin/uv
     else
-        uv venv --quiet --no-project --python "$python" "$folder"
+        if ! command -v uv >/dev/null; then
+            python3 -m venv "$tools/uv"
+            "$tools/uv/bin/pip" install --quiet --disable-pip-version-check uv
+            uv=$tools/uv/bin/uv
+        fi
+        "$uv" venv --quiet --no-project --python "$python" "$folder"
     fi
     # From there, so that this project's own settings do not apply to it.
     (cd "$folder" && env -u UV_CONSTRAINT "$uv" pip install --quiet \

@@ -38,7 +38,10 @@ class SeamCode:
         if _matches(found, code):
             reason = await self._await_lock(code)
         else:
-            reason = await self._change(found, code)
+            try:
+                reason = await self._change(found, code)
+            except OutsideFailure as refusal:
+                reason = refusal.message
         if reason:
             # Left in place, it could reach the lock long after it was reported as failed.
             try:
@@ -53,7 +56,8 @@ class SeamCode:
         if found is None:
             raise OutsideFailure("Seam no longer has this door code.")
         if reason := await self._change(found, code):
-            raise OutsideFailure(reason)
+            # Seam now holds the new values, and the lock may hold the old ones or none.
+            raise OutcomeUnknown(reason)
 
     async def delete(self) -> None:
         if found := await self._find():

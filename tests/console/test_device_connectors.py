@@ -1,0 +1,45 @@
+"""The steps of the how-to pages for Home Assistant and MCP, as a person takes them."""
+
+import pytest
+
+from tests.console.support import MARKUP, press, shows, submit, visit
+from tests.support.mcp_server import McpServer, tool
+from tests.support.scenes import create, nodes
+
+
+@pytest.fixture
+def settings():
+    return {"allowed_addresses": ["127.0.0.1"]}
+
+
+async def test_a_host_connects_devices_and_tools(home_assistant, page, api):
+    place = await create(api, "Property", name="Larch 4B")
+    await visit(page, "/connectors/devices")
+    link = {"Address": home_assistant.url, "Access token": "mistyped"}
+    await submit(page, "Connect Home Assistant", link, "Connect")
+    await shows(page, "Failing", "did not accept the access token")
+    await submit(page, "Edit", {"Access token": home_assistant.token}, "Save")
+    await shows(page, "Working")
+    await press(page, "Find devices")
+    await submit(page, "Assign Front Door", {"Property": "Larch 4B"}, "Assign")
+    await press(page, "Close")
+    await shows(page, "Front Door")
+    assert await nodes(api, "devices", "provider") == [{"provider": "home_assistant"}]
+    await visit(page, f"/properties/{place}")
+    await press(page, "Turn on")
+    await shows(page, "Each confirmed stay gets a code")
+
+    async with McpServer() as server:
+        await visit(page, "/connectors/mcp")
+        new = {"Name": "Shop", "Address": server.url, "Its value": server.headers["Authorization"]}
+        await submit(page, "Add MCP server", new, "Add")
+        await shows(page, "Working", "mcp_shop_order_supplies")
+        server.tools[0] = tool("order_supplies", f"Orders {MARKUP}")
+        await press(page, "Refresh")
+        await shows(page, "Changed: review it")
+        await page.get_by_role("button", name="mcp_shop_order_supplies").click()
+        review = page.get_by_role("dialog")
+        assert await review.locator("ins").first.inner_text() == MARKUP
+        await press(review, "Accept the change")
+        await review.wait_for(state="hidden")
+    assert "mcp_shop_order_supplies" in str(await api.query("{ tools { name } }"))
