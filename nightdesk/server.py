@@ -24,6 +24,8 @@ from resolvers.feed import FeedHub
 
 _BACKLOG = 4096
 _SECONDS_TO_FINISH_REQUESTS = 3
+# Longer than clients and proxies keep a connection, or a request could meet one being closed.
+_IDLE_SECONDS = 75
 _PING = sa.select(sa.true())
 
 
@@ -116,6 +118,7 @@ async def serving(runtime: Runtime, listener: socket.socket) -> AsyncIterator[_S
         http=BoundedHeaders,
         ws_max_size=limits.SOCKET_MESSAGE_BYTES,
         ws_per_message_deflate=False,  # Compression would double the memory of each socket.
+        timeout_keep_alive=_IDLE_SECONDS,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
     )
     server = _Server(config)

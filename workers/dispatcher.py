@@ -49,6 +49,7 @@ class Dispatcher:
     async def stop(self, grace_seconds: float) -> None:
         """Lets calls in flight finish for a while. Every session is handed back at no charge."""
         self._stopping.set()
+        logger.info("Stopping. Sessions to hand back: %d", len(self.sessions))
         for agent in list(self._timers):
             self._cancel_timer(agent)
         if self._tasks:
