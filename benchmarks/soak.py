@@ -43,7 +43,7 @@ async def soak(folder, seconds, per_second):
     async with Stage(1, shape).running(folder) as stage:
         end = time.monotonic() + seconds
         load = stage.tasks.create_task(
-            stage.traffic.publish_until(lambda: time.monotonic() > end, per_second)
+            stage.traffic.publish_until(lambda: time.monotonic() > end, lambda: per_second)
         )
         while not load.done():
             samples.append(await asyncio.to_thread(sample, stage.cluster))

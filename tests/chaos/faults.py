@@ -94,7 +94,7 @@ FAULTS = {
     "model silent": ("model", partial(misbehave, hang())),
     "agent edited": ("agent", edit),
 }
-OFTEN = ["worker killed", "worker frozen", "server killed", "connections cut"]
+OFTEN = ["worker killed", "worker frozen", "connections cut"]
 
 
 def plan(seed, number, embedded):

@@ -9,6 +9,7 @@ from tests.chaos.faults import SECONDS_APART, inflict
 from tests.chaos.stage import ROOT, Stage
 
 FENCE = "is_running = session.status is SessionStatus.RUNNING"
+TRICKLE = 10
 
 
 class Outcome(NamedTuple):
@@ -21,10 +22,14 @@ async def run(folder, shape, seed, events, faults):
     began = time.monotonic()
     async with Stage(seed, shape).running(folder) as stage:
         striking = stage.tasks.create_task(inflict(stage, faults, seed))
-        await stage.traffic.publish_until(
-            lambda: striking.done() and stage.traffic.sent >= events,
-            per_second=events / (1.3 * SECONDS_APART * max(len(faults), 1)),
-        )
+        traffic, steps = stage.traffic, len(faults) + 1
+
+        def per_second():
+            """Keeps the load abreast of the faults, which take longer on a slow machine."""
+            is_ahead = traffic.sent / events > (stage.ledger.faults.total() + 1) / steps
+            return TRICKLE if is_ahead else max(events / (SECONDS_APART * steps), TRICKLE)
+
+        await traffic.publish_until(lambda: striking.done() and traffic.sent >= events, per_second)
         stored, violations = await stage.verdict()
     ledger = stage.ledger
     turns = sum(len(each["turns"]) for each in stored.sessions)

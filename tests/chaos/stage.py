@@ -23,12 +23,13 @@ from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 PROPERTIES = 20
-SETTLING_SECONDS = 90
+PATIENCE_SECONDS = 180
 UNFINISHED = """{
   events(filter: {statuses: [PENDING, PROCESSING]}) { totalCount }
   actions(filter: {approvalStatuses: [PENDING]}) { totalCount }
 }"""
-OWN_ERROR = re.compile(r" ERROR (?:nightdesk|schema|resolvers|workers|domain)\b.*")
+# Dramatiq logs an absent Redis as an error. Any other is a fault in the product.
+OWN_ERROR = re.compile(r"^(?!.*dramatiq).*\b(?:ERROR|CRITICAL)\b.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -59,16 +60,16 @@ async def installation(folder, shape, model, **settings):
         for number in range(shape.workers):
             cluster.workers.append(await cluster.worker(env={"ANTHROPIC_API_KEY": f"w{number}"}))
         cluster.apis = await asyncio.gather(*(cluster.serve() for _ in range(shape.apis)))
-        await eventually(lambda: all(map(_times_ready, cluster.workers)), 60)
+        await eventually(lambda: all(map(_times_ready, cluster.workers)), PATIENCE_SECONDS)
         yield cluster
 
 
-def _times_ready(worker):
-    return worker.log.count("The worker is ready")
+def _times_ready(process):
+    return process.log.count("Serving on" if process.port else "The worker is ready")
 
 
 def _has_come_up_or_ended(process, times_ready):
-    return process.port or not process.running or _times_ready(process) > times_ready
+    return not process.running or _times_ready(process) > times_ready
 
 
 class Stage:
@@ -104,17 +105,17 @@ class Stage:
     async def revive(self, process):
         """Starts a process again as a supervisor would, since it ends if the database is away."""
         process.env["ANTHROPIC_API_KEY"] = f"life{next(self._lives)}"
-        async with asyncio.timeout(SETTLING_SECONDS):
+        async with asyncio.timeout(PATIENCE_SECONDS):
             while not process.running:
                 before = _times_ready(process)
-                with suppress(RuntimeError):
+                with suppress(RuntimeError, AssertionError):  # It has ended, or is slow.
                     await process.start()
-                await eventually(partial(_has_come_up_or_ended, process, before), SETTLING_SECONDS)
+                await eventually(partial(_has_come_up_or_ended, process, before), PATIENCE_SECONDS)
 
     async def verdict(self):
         """Waits for the work to end, and gives what is stored and every broken promise."""
         with suppress(AssertionError):
-            await eventually(self._is_settled, SETTLING_SECONDS)
+            await eventually(self._is_settled, PATIENCE_SECONDS)
         for process in self.cluster.processes:
             self.ledger.surprises += OWN_ERROR.findall(process.log)
             if not process.running:

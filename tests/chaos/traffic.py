@@ -50,7 +50,7 @@ class Traffic:
             size = self._random.randint(1, 9)
             self.sent += size
             self._spawn(self._publish([self._event() for _ in range(size)]))
-            await asyncio.sleep(size / per_second)
+            await asyncio.sleep(size / per_second())
 
     def _spawn(self, job):
         task = self._tasks.create_task(job)
