@@ -182,6 +182,9 @@ async def handle(caller: Caller, request: Request) -> Handled:
         return await _pretend(caller, request, call, asks, columns)
     if asks:
         return await _propose(caller, request, call, place, columns)
+    if columns.get("rule"):  # No person sees it beforehand, so the log shows what it changed.
+        preview = await attempt(work, preview_of(work, call))
+        columns["preview"] = None if isinstance(preview, DomainError) else preview
     outcome = await attempt(work, perform(work, call))
     if isinstance(outcome, Held):
         columns |= {"held_reason": outcome.message, "rule": None}
@@ -236,9 +239,8 @@ async def _propose(
         request,
         ApprovalStatus.PENDING,
         place,
-        **columns,
+        **columns | {"preview": preview},
         beyond_confinement=await is_beyond_confinement(work, call),
-        preview=preview,
         blocks=request.fingerprint,
         expires_at=work.now + timedelta(minutes=minutes) if minutes else None,
     )

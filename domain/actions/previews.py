@@ -62,17 +62,16 @@ async def changes_since(work: Work, actions: Sequence[Action]) -> list[list[str]
     return [list(dict.fromkeys(_changes(each, current))) if each else [] for each in previews]
 
 
-def _changes(preview: Preview, current: dict[str, Any]) -> Iterator[str]:
-    targets = [
-        (each, current.get(each.record_id or "")) for each in preview.changes if each.premises
-    ]
+def _changes(preview: Preview, current: dict[Any, Any]) -> Iterator[str]:
+    targets = [(each, current.get(each.record_id)) for each in preview.changes if each.premises]
     if any(record is None or record.is_gone() for _, record in targets):
         return  # The call can only fail, which does no harm.
     for stay_id, before in preview.stays.items():
         for old, new, news in zip(before, _standing(current[stay_id]), _STAY_CHANGES, strict=True):
             if new and new != old:
                 yield news
-    for change, record in targets:
+    for change, _ in targets:
+        record = current[change.record_id]
         for name, before in change.premises.items():
             if (now := plain(getattr(record, name))) == before:
                 continue

@@ -24,6 +24,7 @@ VARIABLES = {
     "weekday": cel.Type.INT,
     "runsInLastHour": cel.Type.INT,
 }
+_ARGUMENT = re.compile(r"\bargs\b(?:\.(\w+)\b(?!\s*\())?")
 _ENVIRONMENT = cel.NewEnv(variables=VARIABLES)
 
 
@@ -53,6 +54,12 @@ def mentioned_in(rules: Iterable[ApprovalRule]) -> set[str]:
     }
 
 
+def arguments_named_in(rules: Iterable[ApprovalRule]) -> set[str] | None:
+    """None if a rule uses `args` in another way than `args.name`, and so may need them all."""
+    uses = {use for rule in rules for use in _ARGUMENT.findall(rule.condition)}
+    return None if "" in uses else uses
+
+
 def judge(
     rules: Sequence[ApprovalRule], mode: PermissionMode, variables: Mapping[str, Any]
 ) -> Verdict:
@@ -60,7 +67,7 @@ def judge(
     allowing = None
     for rule in rules:
         try:
-            holds = compiled(rule.condition).eval(data=variables).value()
+            holds = compiled(rule.condition).eval(None, variables).value()
         except RuntimeError:
             holds = None
         if not isinstance(holds, bool):  # The library gives most errors as values.

@@ -1,12 +1,15 @@
 """What an approval rule is told about a call."""
 
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Any
-from zoneinfo import ZoneInfo
 
+import pydantic
 import sqlalchemy as sa
 
 from domain.actions.records import Facts
+from domain.cache import memoized
 from domain.db import Record
 from domain.db.sql import among
 from domain.desk import Work
@@ -18,6 +21,11 @@ from domain.rentals.temperatures import in_local_unit
 
 Json = dict[str, Any]
 
+CLOCK: dict[str, Callable[[datetime], int]] = {
+    "hour": attrgetter("hour"),
+    "minute": attrgetter("minute"),
+    "weekday": datetime.isoweekday,
+}
 TAKES_THE_HOME = sa.and_(
     among(Reservation.status, [ReservationStatus.CONFIRMED, ReservationStatus.UNVERIFIED]),
     Reservation.check_in_state != CheckInState.NO_SHOW,
@@ -49,12 +57,32 @@ async def observe(work: Work, call: Call, home: Property | None) -> Facts:
     )
 
 
-def arguments_of(tool: Operation, given: Json) -> Json:
+def arguments_of(tool: Operation, given: Json, only: Iterable[str] | None = None) -> Json:
     """Validated, so that `urgent` cannot slip past a rule about `URGENT`."""
     if tool.schema is not None:
         return given
-    input = tool.input.model_validate(given)
-    return input.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    validators, arguments = _validators(tool), {}
+    for name in given if only is None else only:
+        try:
+            validate, dump = validators[name]
+            value = given[name]
+            arguments[name] = None if value is None else dump(validate(value), mode="json")
+        except (KeyError, pydantic.ValidationError):
+            continue  # It was not given, or has been erased from the log.
+    return arguments
+
+
+@memoized
+def _validators(tool: Operation) -> dict[str, tuple[Callable[..., Any], Callable[..., Any]]]:
+    """One for each field, since a trial reads a single field of very many calls."""
+    adapters: dict[str, pydantic.TypeAdapter[Any]] = {
+        field.alias or name: pydantic.TypeAdapter(field.rebuild_annotation())
+        for name, field in tool.input.model_fields.items()
+    }
+    return {
+        name: (each.validator.validate_python, each.serializer.to_python)
+        for name, each in adapters.items()
+    }
 
 
 def identity_of(target: Record) -> Json:
@@ -65,11 +93,6 @@ def outline_of(home: Property | None) -> Json:
     if home is None:
         return {}
     return {"id": home.id, "name": home.name, "tags": home.tags, "groupIds": home.group_ids}
-
-
-def clock_at(moment: datetime, zone: ZoneInfo) -> Json:
-    local = moment.astimezone(zone)
-    return {"hour": local.hour, "minute": local.minute, "weekday": local.isoweekday()}
 
 
 def variables_of(facts: Facts) -> Json:

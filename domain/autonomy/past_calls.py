@@ -7,34 +7,33 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import accumulate
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import msgspec
-import pydantic
 import sqlalchemy as sa
+from pydantic.alias_generators import to_camel
 
 from domain.access.records import organization_of
 from domain.actions.records import Action, ApprovalStatus, Facts
 from domain.agents.records import ApprovalRule, PermissionMode
 from domain.autonomy import facts
-from domain.autonomy.conditions import Verdict, judge, mentioned_in
+from domain.autonomy.conditions import Verdict, arguments_named_in, judge, mentioned_in
+from domain.autonomy.facts import Json
 from domain.autonomy.ruling import HOUR
 from domain.db.sql import among
-from domain.db.types import Sealed
 from domain.desk import Work
 from domain.errors import LimitExceeded
 from domain.operations.definition import Operation
 from domain.rentals.records import Property, Reservation
 
 _PAGE = 5_000
-_SECONDS_BEFORE_YIELDING = 0.02
+_CALLS_BETWEEN_PAUSES = 500
 _SECONDS_AT_MOST = 20
 _OBSERVED = {"target", "property", "occupied"}
-_CLOCK = ("hour", "minute", "weekday")
 _NOT_JUDGED = (ApprovalStatus.REFUSED, ApprovalStatus.WOULD_RUN, ApprovalStatus.WOULD_ASK)
 
-_decode_facts = msgspec.json.Decoder(Facts).decode
+_encode = msgspec.json.Encoder().encode
 
 
 class PastCall(NamedTuple):
@@ -44,16 +43,14 @@ class PastCall(NamedTuple):
     beyond_confinement: bool
     property_id: str | None
     created_at: datetime
-    arguments: msgspec.Raw
-    facts: msgspec.Raw | None
+    arguments: Json
+    facts: Facts | None
 
     @property
     def was_objected_to(self) -> bool:
         return self.was_edited or self.status is ApprovalStatus.REJECTED
 
 
-# Left as JSON, so that equal calls are recognised and judged once.
-_UNPARSED = Sealed(msgspec.Raw)
 _NEWEST = (
     Action.select(
         Action.id,
@@ -62,10 +59,8 @@ _NEWEST = (
         Action.beyond_confinement,
         Action.property_id,
         Action.created_at,
-        sa.type_coerce(Action.arguments, _UNPARSED),
-        sa.type_coerce(
-            sa.case((sa.bindparam("observed", type_=sa.Boolean), Action.facts)), _UNPARSED
-        ).label("facts"),
+        Action.arguments,
+        sa.case((sa.bindparam("observed", type_=sa.Boolean), Action.facts)).label("facts"),
     )
     .where(
         Action.id < sa.bindparam("before"),
@@ -114,93 +109,88 @@ async def judge_again(
 ) -> list[Verdict]:
     if not calls:
         return []
-    needed = mentioned_in(rules)
-    past = await _Past.read(work, tool, calls, needed)
-    clock_parts = [name for name in _CLOCK if name in needed]
-    counts_runs = "runsInLastHour" in needed
-    known: dict[tuple[object, ...], Verdict] = {}
+    past = await _Past.read(work, tool, rules, calls)
+    counts_runs = "runsInLastHour" in mentioned_in(rules)
+    known: dict[bytes, Verdict] = {}
     runs: deque[datetime] = deque()
-    verdicts, held = [], Verdict(True)
-    began = last_yielded = monotonic()
-    for call in calls:
-        changing: dict[str, Any] = {}
-        if clock_parts:
-            clock = facts.clock_at(call.created_at, past.zones[call.property_id])
-            changing = {name: clock[name] for name in clock_parts}
-        if counts_runs:
-            while runs and runs[0] <= call.created_at - HOUR:
-                runs.popleft()
-            changing["runsInLastHour"] = len(runs)
-        key = (past.likeness(call), *changing.values())
-        if (verdict := known.get(key)) is None:
-            verdict = known[key] = judge(rules, mode, past.variables(call) | changing)
-            if (now := monotonic()) - last_yielded > _SECONDS_BEFORE_YIELDING:
-                if now - began > _SECONDS_AT_MOST:
-                    raise LimitExceeded("condition: takes too long to work out.", "condition")
-                await asyncio.sleep(0)
-                last_yielded = monotonic()
-        if call.beyond_confinement and not verdict.asks:
-            verdict = held
-        if counts_runs and not verdict.asks:
-            runs.append(call.created_at)
-        verdicts.append(verdict)
+    verdicts, deadline = [], monotonic() + _SECONDS_AT_MOST
+    for start in range(0, len(calls), _CALLS_BETWEEN_PAUSES):
+        some = calls[start : start + _CALLS_BETWEEN_PAUSES]
+        for call, variables in zip(some, past.variables(some), strict=True):
+            if counts_runs:
+                while runs and runs[0] <= call.created_at:
+                    runs.popleft()
+                variables["runsInLastHour"] = len(runs)
+            if (verdict := known.get(key := _encode(variables))) is None:
+                verdict = known[key] = judge(rules, mode, variables)
+            if call.beyond_confinement and not verdict.asks:
+                verdict = Verdict(asks=True)
+            if counts_runs and not verdict.asks:
+                runs.append(call.created_at + HOUR)
+            verdicts.append(verdict)
+        if monotonic() > deadline:
+            raise LimitExceeded("condition: takes too long to work out.", "condition")
+        await asyncio.sleep(0)
     return verdicts
 
 
 class _Past:
-    """Works out the facts of a call that was made before its tool had rules to record them."""
+    """Gives a past call's variables. Facts that no rule recorded come from today's records."""
 
-    def __init__(self, tool: Operation, needed: set[str]) -> None:
+    def __init__(self, tool: Operation, rules: Sequence[ApprovalRule]) -> None:
         self._tool = tool
-        self._uses_arguments = not needed.isdisjoint(("args", "target"))
-        self._needed = needed
-        self._is_observed = not _OBSERVED.isdisjoint(needed)
-        self._homes: dict[str | None, dict[str, Any]] = {None: {}}
-        self._targets: dict[bytes, dict[str, Any]] = {}
+        self._needed = mentioned_in(rules)
+        self._arguments = arguments_named_in(rules)
+        self._target_field = to_camel(tool.locks or "")
+        self._zones: dict[str | None, ZoneInfo] = {}
+        self._homes: dict[str | None, Json] = {None: {}}
+        self._targets: dict[str, Json] = {}
         self._stays: dict[str, tuple[list[datetime], list[datetime]]] = {}
-        self.zones: dict[str | None, ZoneInfo] = {}
 
     @staticmethod
     async def read(
-        work: Work, tool: Operation, calls: Sequence[PastCall], needed: set[str]
+        work: Work, tool: Operation, rules: Sequence[ApprovalRule], calls: Sequence[PastCall]
     ) -> "_Past":
-        past = _Past(tool, needed)
-        past.zones[None] = (await organization_of(work)).zone
+        past = _Past(tool, rules)
+        past._zones[None] = (await organization_of(work)).zone
         for home in await work.db.get_all(Property, filter(None, {c.property_id for c in calls})):
-            past.zones[home.id] = ZoneInfo(home.timezone)
+            past._zones[home.id] = ZoneInfo(home.timezone)
             past._homes[home.id] = facts.outline_of(home)
-        if "occupied" in needed:
+        if "occupied" in past._needed:
             await past._read_stays(work, calls[0].created_at)
-        if "target" in needed:
-            await past._read_targets(work, calls)
+        if "target" in past._needed and (kind := tool.references.get(tool.locks or "")):
+            ids = {call.arguments.get(past._target_field) for call in calls if not call.facts}
+            found = await work.db.get_all(kind, filter(None, ids))
+            past._targets = {each.id: facts.identity_of(each) for each in found}
         return past
 
-    def likeness(self, call: PastCall) -> object:
-        """Equal for calls that the rules cannot tell apart, the time aside."""
-        arguments = bytes(call.arguments) if self._uses_arguments else None
-        if not self._is_observed:
-            return arguments
-        if call.facts is not None:
-            return arguments, bytes(call.facts)
-        home = call.property_id if "property" in self._needed else None
-        return arguments, home, self._was_occupied(call)
+    def variables(self, calls: Sequence[PastCall]) -> list[Json]:
+        """Only those that the rules mention, so that calls alike in them are judged once."""
+        tool, needed = self._tool, self._needed
+        pairs: list[tuple[PastCall, Json]] = [(call, {}) for call in calls]
+        if "args" in needed:
+            for call, each in pairs:
+                each["args"] = facts.arguments_of(tool, call.arguments, self._arguments)
+        for name in needed & facts.CLOCK.keys():
+            of = facts.CLOCK[name]
+            for call, each in pairs:
+                each[name] = of(call.created_at.astimezone(self._zones[call.property_id]))
+        if "target" in needed:
+            for call, each in pairs:
+                today = self._targets.get(call.arguments.get(self._target_field, ""), {})
+                each["target"] = call.facts.target if call.facts else today
+        if "property" in needed:
+            for call, each in pairs:
+                today = self._homes[call.property_id]
+                each["property"] = call.facts.property if call.facts else today
+        if "occupied" in needed:
+            for call, each in pairs:
+                if call.property_id:
+                    each["occupied"] = call.facts.occupied if call.facts else self._was_booked(call)
+        return [each for _, each in pairs]
 
-    def variables(self, call: PastCall) -> dict[str, Any]:
-        variables = {}
-        if self._is_observed and call.facts is not None:
-            variables = facts.variables_of(_decode_facts(call.facts))
-        elif self._is_observed:
-            target = self._targets.get(bytes(call.arguments), {})
-            home = self._homes[call.property_id]
-            variables = facts.variables_of(Facts(target, home, self._was_occupied(call)))
-        if "args" in self._needed:
-            variables["args"] = arguments_in(self._tool, call)
-        return variables
-
-    def _was_occupied(self, call: PastCall) -> bool | None:
-        if call.property_id is None:
-            return None
-        starts, latest_ends = self._stays.get(call.property_id, ((), ()))
+    def _was_booked(self, call: PastCall) -> bool:
+        starts, latest_ends = self._stays.get(call.property_id or "", ((), ()))
         begun = bisect_right(starts, call.created_at)
         return begun > 0 and latest_ends[begun - 1] > call.created_at
 
@@ -211,21 +201,3 @@ class _Past:
         for property_id, stays in spans.items():
             starts, ends = zip(*stays, strict=True)
             self._stays[property_id] = list(starts), list(accumulate(ends, max))
-
-    async def _read_targets(self, work: Work, calls: Sequence[PastCall]) -> None:
-        field = self._tool.locks or ""
-        if kind := self._tool.references.get(field):
-            name = self._tool.input.model_fields[field].alias
-            distinct = {bytes(call.arguments) for call in calls if call.facts is None}
-            ids = {each: msgspec.json.decode(each).get(name) for each in distinct}
-            found = await work.db.get_all(kind, filter(None, set(ids.values())))
-            identities = {each.id: facts.identity_of(each) for each in found}
-            self._targets = {each: identities.get(ids[each], {}) for each in distinct}
-
-
-def arguments_in(tool: Operation, call: PastCall) -> dict[str, Any]:
-    """None at all, if the tool no longer takes them or they have been erased."""
-    try:
-        return facts.arguments_of(tool, msgspec.json.decode(call.arguments))
-    except pydantic.ValidationError:
-        return {}

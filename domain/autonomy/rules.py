@@ -1,6 +1,5 @@
 """Adding and removing approval rules, and trying one on the action log first."""
 
-import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -12,7 +11,7 @@ from domain.agents.management import AgentId
 from domain.agents.records import Agent, ApprovalRule, RuleEffect
 from domain.agents.toolbox import input_schema
 from domain.agents.versions import Configuration, configuration_of, require_to_steer, revise
-from domain.autonomy.conditions import Verdict, compiled
+from domain.autonomy.conditions import Verdict, arguments_named_in, compiled
 from domain.autonomy.past_calls import PastCall, judge_again, needs_observing, past_calls
 from domain.db.ids import new_id
 from domain.desk import Work
@@ -31,6 +30,9 @@ class _Proposed(Input):
     )
     effect: RuleEffect = about("What happens to a call that meets the condition.")
 
+    def as_rule(self, name: str = "") -> ApprovalRule:
+        return ApprovalRule(new_id("rule"), self.tool_name, name, self.condition, self.effect)
+
 
 class AddApprovalRuleInput(_Proposed):
     name: Name = about("The rule in words, for the action log.")
@@ -43,7 +45,7 @@ async def add_approval_rule(work: Work, input: AddApprovalRuleInput) -> Agent:
     version = configuration.version
     if len(version.rules_for(input.tool_name)) >= limits.RULES_PER_TOOL:
         raise LimitExceeded(f"A tool has {limits.RULES_PER_TOOL} rules at most.", "toolName")
-    rule = ApprovalRule(new_id("rule"), input.tool_name, input.name, input.condition, input.effect)
+    rule = input.as_rule(input.name)
     require_to_add(work, [rule])
     audit.note(work, "agent.rule_added", agent, {}, {"rule": msgspec.to_builtins(rule)})
     return await revise(work, agent, rules=[*version.rules, rule])
@@ -101,7 +103,7 @@ async def try_approval_rule(work: Work, input: TryApprovalRuleInput) -> RuleTria
     work.actor.require("view_agents")
     agent, configuration, tool = await _checked(work, input)
     version, name = configuration.version, input.tool_name
-    rules = [*version.rules_for(name), ApprovalRule("", name, "", input.condition, input.effect)]
+    rules = [*version.rules_for(name), input.as_rule()]
     calls = await past_calls(work, agent.id, tool, input.last, observed=needs_observing(rules))
     verdicts = await judge_again(work, tool, version.tools[name].mode, rules, calls)
     return await trial_of(work, calls, verdicts)
@@ -132,7 +134,7 @@ async def _checked(work: Work, input: _Proposed) -> tuple[Agent, Configuration, 
         raise InvalidInput(f"toolName: {input.tool_name} {problem}.", "toolName")
     compiled(input.condition)
     fields = input_schema(tool).get("properties", {})
-    for name in re.findall(r"\bargs\.(\w+)\b(?!\()", input.condition):
+    for name in arguments_named_in([input.as_rule()]) or ():
         if name not in fields:
             raise InvalidInput(
                 f"condition: {input.tool_name} has no argument {name}. It has {', '.join(fields)}.",

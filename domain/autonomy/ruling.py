@@ -45,8 +45,8 @@ async def rule_on(
     """Lock the agent first, so that its runs are counted one after another."""
     home = await work.db.find(Property, property_id)
     observed = await facts.observe(work, call, home)
-    zone = ZoneInfo((home or await organization_of(work)).timezone)
-    variables = facts.variables_of(observed) | facts.clock_at(work.now, zone)
+    local = work.now.astimezone(ZoneInfo((home or await organization_of(work)).timezone))
+    variables = facts.variables_of(observed) | {name: of(local) for name, of in facts.CLOCK.items()}
     variables["args"] = facts.arguments_of(call.operation, arguments)
     if "runsInLastHour" in mentioned_in(rules):
         variables["runsInLastHour"] = await work.db.value(

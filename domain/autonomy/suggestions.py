@@ -11,7 +11,8 @@ from domain.agents.management import AgentId
 from domain.agents.records import Agent, AgentVersion, ApprovalRule, PermissionMode, RuleEffect
 from domain.agents.toolbox import input_schema
 from domain.agents.versions import configuration_of, require_to_steer
-from domain.autonomy.past_calls import arguments_in, judge_again, past_calls
+from domain.autonomy.facts import arguments_of
+from domain.autonomy.past_calls import judge_again, past_calls
 from domain.autonomy.rules import RuleTrial, trial_of
 from domain.desk import Work
 from domain.operations.definition import Operation, query
@@ -31,7 +32,7 @@ class _Clause(NamedTuple):
     words: str
 
 
-_NARROWINGS = (
+_NARROWINGS: tuple[list[_Clause], ...] = (
     [],
     [_Clause("occupied", "the home is occupied")],
     [_Clause("!occupied", "the home is empty")],
@@ -79,10 +80,9 @@ async def _suggest(
 ) -> SuggestedRule | None:
     calls = await past_calls(work, version.agent_id, tool, _CALLS_CONSIDERED, observed=True)
     approved = [
-        arguments
+        arguments_of(tool, call.arguments)
         for call in calls
         if call.status is ApprovalStatus.APPROVED and not call.was_edited
-        if (arguments := arguments_in(tool, call))
     ]
     if len(approved) < APPROVALS_NEEDED:
         return None

@@ -76,7 +76,7 @@ AGENTS: tuple[dict[str, Any], ...] = (
         "Create a task for supplies and repairs.",
         "eventTypes": ["reservation.guest_message"],
         "tools": _tools(
-            "getReservation getProperty listDevices listDepartments save_memory",
+            "getReservation getProperty listDevices listDepartments save_memory sendGuestMessage",
             "createTask unlockDevice setDeviceTemperature updateReservation",
         ),
     },

@@ -36,7 +36,9 @@ async def _line(work: Work, entry: feed.Entry) -> str | None:
         action = await work.db.get(Action, entry.subject_id)
         is_new = entry.kind is feed.Kind.ACTION_PROPOSED
         verb = (
-            "proposes" if is_new else action.approval_status.lower().replace("auto_executed", "ran")
+            "proposes"
+            if is_new
+            else action.approval_status.lower().replace("auto_executed", "by rule")
         )
         return f"{verb:<9} {action.preview.summary}" if action.preview else None
     return None

@@ -97,9 +97,17 @@ def _temperature_changed(reading: Reading, event: Json) -> Steps:
 
 
 def _guest_wrote(reading: Reading, event: Json) -> Steps:
-    words = str(event["payload"]).lower()
     stay = yield None, call("getReservation", reservationId=event["reservationId"])
-    guest = stay["guestName"].split()[0]
+    guest = stay.get("guestName", "Guest").split()[0]
+    summary = yield from _help(reading, event, stay, guest)
+    news = "I've asked the team to see to it." if summary else "Enjoy the rest of your stay!"
+    reply = f"Thanks for writing, {guest}. {news}"
+    yield None, call("sendGuestMessage", reservationId=stay["id"], text=reply)
+    return f"{summary or 'The message needs nothing from the team.'} I replied to {guest}."
+
+
+def _help(reading: Reading, event: Json, stay: Json, guest: str) -> Steps:
+    words = str(event["payload"]).lower()
     if "late check" in words and (hours := number_in(reading.told("late check"))):
         until = datetime.fromisoformat(stay["checkOutAt"]) + timedelta(hours=hours)
         change = call("updateReservation", reservationId=stay["id"], checkOutAt=until.isoformat())
@@ -120,7 +128,7 @@ def _guest_wrote(reading: Reading, event: Json) -> Steps:
     if re.search("drip|leak|broken", words) and (told := reading.told("repair")):
         reason = f"{guest} reports something that needs a repair."
         return (yield from _task(event, reason, "Repair a reported fault", "Maintenance", told))
-    return f"{guest}'s message needs nothing from the team."
+    return None
 
 
 def _checked_out(reading: Reading, event: Json) -> Steps:

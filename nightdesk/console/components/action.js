@@ -9,7 +9,7 @@ import { value } from "./values.js";
 export const OUTCOME = `id approvalStatus executionStatus error editedArguments decisionReason
   decidedAt decidedBy { id name }`;
 export const ACTION = `${OUTCOME} toolName arguments sandbox createdAt preview { summary }
-  agent { id name model } property { id name timezone }`;
+  rule { name }  agent { id name model } property { id name timezone }`;
 
 const NOT_DECIDED = { PENDING: "Waits for a decision", EXPIRED: "Expired before anyone decided" };
 
@@ -24,7 +24,9 @@ export function hasFailed({ executionStatus }) {
 export function actionBadges(action) {
   const { approvalStatus, executionStatus } = action;
   return [
-    approvalStatus === "AUTO_EXECUTED" ? badge("Auto") : status(approvalStatus),
+    approvalStatus === "AUTO_EXECUTED"
+      ? badge(action.rule ? "By rule" : "Auto")
+      : status(approvalStatus),
     (hasFailed(action) || executionStatus === "RUNNING") && status(executionStatus),
     action.sandbox && badge("Sandbox"),
   ];
@@ -38,7 +40,9 @@ export function outcomeText(action) {
     ...NOT_DECIDED,
     APPROVED: `Approved ${editedArguments ? "with edits " : ""}by ${who}`,
     REJECTED: `Rejected by ${who}`,
-    AUTO_EXECUTED: "Ran without asking",
+    AUTO_EXECUTED: action.rule ? `Ran by the rule “${action.rule.name}”` : "Ran without asking",
+    WOULD_RUN: "A dry run: it would have run at once",
+    WOULD_ASK: "A dry run: it would have asked",
     REFUSED: "Refused",
   }[approvalStatus];
   const result = {
@@ -56,16 +60,19 @@ export function changes(action) {
   const zone = action.property?.timezone;
   const all = action.preview?.changes ?? [];
   const line = (label, ...contents) => [h("dt", label), h("dd", contents)];
+  const isAsked = ({ field }) => field in action.arguments;
   const changed = ({ verb, noun, label, fields }) => [
     verb === "delete" && line(`Delete ${noun}`, label),
     verb !== "delete" && all.length > 1 && line(words(`${verb} ${noun}`), label),
-    fields.map(({ field, before, after }) =>
-      line(
-        fieldName(field),
-        verb === "update" && [h("span.before", value(before, zone, field), " →"), " "],
-        h("span.after", value(after, zone, field)),
+    fields
+      .toSorted((a, b) => isAsked(b) - isAsked(a))
+      .map(({ field, before, after }) =>
+        line(
+          fieldName(field),
+          verb === "update" && [h("span.before", value(before, zone, field), " →"), " "],
+          h("span.after", value(after, zone, field)),
+        ),
       ),
-    ),
   ];
   if (all.some(({ verb, fields }) => verb === "delete" || fields.length)) {
     return h("dl.facts", all.map(changed));

@@ -18,6 +18,7 @@ const EVENT_NAMES = {
   "device.temperature_change": "Temperature change",
   "device.lock_access": "Lock opened",
   "device.sensor_alert": "Sensor alert",
+  "agent.replay": "Replay of a session",
   "agent.follow_up": "Follow-up",
 };
 const compactNumber = new Intl.NumberFormat(undefined, {
@@ -79,5 +80,5 @@ export function percent(share) {
 }
 
 export function degrees(value) {
-  return `${value} °${organization.temperatureUnit[0]}`;
+  return `${value}\u00a0°${organization.temperatureUnit[0]}`;
 }

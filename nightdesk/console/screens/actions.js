@@ -14,7 +14,16 @@ import { loadTools } from "../lib/tools.js";
 import { choices } from "../lib/words.js";
 
 const SOURCE = { field: "actions", type: "Action", selection: ACTION };
-const APPROVALS = choices("AUTO_EXECUTED", "PENDING", "APPROVED", "REJECTED", "EXPIRED", "REFUSED");
+const APPROVALS = choices(
+  "AUTO_EXECUTED",
+  "PENDING",
+  "APPROVED",
+  "REJECTED",
+  "EXPIRED",
+  "REFUSED",
+  "WOULD_RUN",
+  "WOULD_ASK",
+);
 const OUTCOMES = choices("SUCCEEDED", "FAILED", "UNKNOWN", "RUNNING", "NOT_RUN");
 const EXPORTED = {
   "Called at": (action) => action.createdAt,

@@ -13,9 +13,12 @@ const TABS = [
   ["Overview", ""],
   ["Instructions", "/instructions"],
   ["Tools", "/tools"],
+  ["Rules", "/rules"],
   ["Streams", "/streams"],
   ["Sessions", "/sessions"],
   ["Actions", "/actions"],
+  ["Replay", "/replay"],
+  ["Versions", "/versions"],
   ["Settings", "/settings"],
 ];
 

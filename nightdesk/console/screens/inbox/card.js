@@ -14,9 +14,10 @@ import { subscribe } from "../../lib/live.js";
 import { may } from "../../lib/viewer.js";
 import { count } from "../../lib/words.js";
 import { approve, edit, reject } from "./decisions.js";
+import { staleNotice } from "./stale.js";
 
-export const PROPOSAL = `${ACTION} heldReason expiresAt rationale causes { ${EVENT} }
-  session { id status model eventCount }
+export const PROPOSAL = `${ACTION} heldReason staleReasons expiresAt rationale causes { ${EVENT} }
+  reservation { id } session { id status model eventCount }
   preview { changes { verb noun label fields { field before after } } }`;
 
 const SESSION_END = `subscription($id: ID, $after: String) {
@@ -48,6 +49,7 @@ export class Card {
         onSelect && this.mayDecide && h("label.select", this.box),
       ),
       this.#byline(),
+      staleNotice(action.staleReasons),
       action.heldReason && notice("warn", action.heldReason),
       h("div.changes", changes(action)),
       h("dl.facts.grounds", h("dt", "Why"), this.#rationale(signal), this.#causes()),
@@ -77,6 +79,17 @@ export class Card {
     this.onChange?.();
   }
 
+  /** Only the button's label changes, so that the card keeps its height. */
+  showStaleness(staleReasons) {
+    this.action = { ...this.action, staleReasons };
+    const approval = this.footer.querySelector("[data-key=a]");
+    if (approval) approval.textContent = this.#approvalLabel();
+  }
+
+  #approvalLabel() {
+    return this.action.staleReasons?.length ? "Review change" : "Approve";
+  }
+
   #showState() {
     const { action } = this;
     this.element.classList.toggle("settled", !this.isPending());
@@ -95,7 +108,7 @@ export class Card {
     if (!this.mayDecide) return h("p.outcome", "Your role cannot decide this.");
     return [
       // The second press of a double click may have been meant for a dialog that has just closed.
-      button("Approve", ({ detail }) => detail <= 1 && approve(this), {
+      button(this.#approvalLabel(), ({ detail }) => detail <= 1 && approve(this), {
         kind: "primary",
         "data-key": "a",
       }),

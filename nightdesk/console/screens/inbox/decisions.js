@@ -6,7 +6,9 @@ import { schemaFields } from "../../components/schema-fields.js";
 import { toast } from "../../components/toast.js";
 import { ApiError, lookUpEach, mutateEach } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { may } from "../../lib/viewer.js";
 import { count } from "../../lib/words.js";
+import { checkFreshness, confirmStale } from "./stale.js";
 
 export function approve(card) {
   return decide("approveAction", [card]);
@@ -25,10 +27,32 @@ export function reject(cards) {
   formDialog({
     title: cards.length > 1 ? `Reject ${cards.length} proposals` : "Reject this proposal",
     intro: titles(cards),
-    fields: [{ name: "reason", type: "textarea", required: false, hint: "The agent reads this." }],
+    fields: [
+      { name: "reason", type: "textarea", required: false, hint: "The agent reads this." },
+      may("modify_memories") && lessonField(cards),
+    ],
     submit: "Reject",
-    save: (values) => decide("rejectAction", cards, values),
+    save: ({ reason, scope }) =>
+      decide("rejectAction", cards, { reason, remember: scope && { scope } }),
   });
+}
+
+function lessonField(cards) {
+  const allHave = (name) => cards.every(({ action }) => action[name]);
+  const options = [
+    allHave("reservation") && { value: "RESERVATION", label: "For this stay" },
+    allHave("property") && { value: "PROPERTY", label: "For this property" },
+    may("modify_agents") && { value: "AGENT", label: "For this agent, everywhere" },
+    { value: "ORGANIZATION", label: "For every agent" },
+  ];
+  return {
+    name: "scope",
+    label: "Keep it as a memory",
+    type: "select",
+    blank: "No",
+    options: options.filter(Boolean),
+    hint: "Later sessions see the reason alone, so write it as a lasting fact.",
+  };
 }
 
 export function edit(card) {
@@ -67,6 +91,15 @@ async function decide(mutation, cards, input) {
   if (taken.length) {
     const which = cards.length > 1 ? `${count(taken.length, "was", "were")} already` : "Already";
     toast(`${which} decided. ${outcomeText(taken[0].card.action)}`);
+  }
+  const stale = undecided.filter(({ error }) => error.field === "confirmStale");
+  await checkFreshness(stale.map(({ card }) => card));
+  if (stale.length && cards.length === 1) {
+    return confirmStale(cards[0], () => decide(mutation, cards, { ...input, confirmStale: true }));
+  }
+  if (stale.length) {
+    const message = `${count(stale.length, "proposal is", "proposals are")} out of date. Review each by itself.`;
+    throw new ApiError({ message, extensions: { code: "CONFLICT" } });
   }
   if (undecided.length) throw undecided[0].error;
 }

@@ -14,10 +14,12 @@ import { bulkBar } from "./bulk.js";
 import { PROPOSAL } from "./card.js";
 import { listenToKeys, showShortcuts } from "./keyboard.js";
 import { Queue, isInView } from "./queue.js";
+import { checkFreshness } from "./stale.js";
 
 const UPDATES = `subscription($agentId: ID, $after: String) {
   pendingActions(agentId: $agentId, after: $after, kinds: [SYNCED, PROPOSED, DECIDED, EXECUTED]) {
     kind cursor action { ${OUTCOME} ${PROPOSAL} } } }`;
+const FRESHNESS_MS = 5000;
 const WAIT_FOR_SOCKET_MS = 1000;
 
 export default async function inbox({ signal }) {
@@ -55,7 +57,7 @@ export default async function inbox({ signal }) {
     const { kind, action } = message;
     if (kind === "SYNCED") goLive();
     if (!queue) return early.push(message);
-    if (kind === "SYNCED" && isLate) return refresh();
+    if (kind === "SYNCED" && isLate) return queue.catchUp().then(() => (isLate = false));
     if (kind === "PROPOSED") announce(queue.arrive(action));
     else if (action) queue.update(action);
   }
@@ -82,6 +84,9 @@ export default async function inbox({ signal }) {
   }
 
   every(1000, signal, () => (queue.tidy(), onChange()));
+  every(FRESHNESS_MS, signal, () =>
+    checkFreshness(queue.cards.filter((card) => card.isPending() && isInView(card.element))),
+  );
   listenToKeys(() => queue.cards, signal);
   const help = button("Shortcuts", showShortcuts, { kind: "quiet" });
   help.classList.add("wide");

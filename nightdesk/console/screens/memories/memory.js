@@ -8,10 +8,11 @@ import { fetchAll, lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { may } from "../../lib/viewer.js";
 import { percent, words } from "../../lib/words.js";
+import { versionControls } from "../autonomy/trace.js";
 import { MEMORY_FIELDS, scopeOf } from "./list.js";
 
 const VERSION =
-  "version content confidence source fromGuest createdAt author { name isAgent } session { id }";
+  "id status version content confidence source fromGuest createdAt author { name isAgent } session { id }";
 
 export default async function memoryScreen({ params: { id } }) {
   const [memory, versions] = await Promise.all([
@@ -60,10 +61,8 @@ export default async function memoryScreen({ params: { id } }) {
   );
 }
 
-function entry(
-  { version, content, confidence, source, fromGuest, createdAt, author, session },
-  previous,
-) {
+function entry(written, previous) {
+  const { version, content, confidence, source, fromGuest, createdAt, author, session } = written;
   const wasOther = previous && previous.confidence !== confidence;
   return h(
     "li",
@@ -82,6 +81,7 @@ function entry(
         `${wasOther ? `${percent(previous.confidence)} → ` : ""}${percent(confidence)} confident`,
         session && h("a", { href: `/sessions/${session.id}` }, "Open its session"),
       ),
+      versionControls(written),
     ),
   );
 }

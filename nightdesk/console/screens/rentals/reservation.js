@@ -8,7 +8,7 @@ import { STAY, stayFields, stayStatus } from "./reservations.js";
 import { thread } from "./thread.js";
 
 const SELECTION = `${STAY} guestEmail guestPhone guestCount confirmationCode notes
-  totalAmount paidAmount currency cancellationReason`;
+  totalAmount paidAmount currency cancellationReason forgottenAt`;
 const NEXT_STEPS = {
   NOT_ARRIVED: ["Check in", "CHECKED_IN"],
   CHECKED_IN: ["Check out", "CHECKED_OUT"],
@@ -60,8 +60,21 @@ export default async function reservationScreen({ params: { id } }) {
         ["Paid", money(stay.paidAmount)],
         ["Notes", stay.notes],
         ["Cancelled because", stay.cancellationReason],
+        ["Guest forgotten", time(stay.forgottenAt, property.timezone)],
       ]),
     ),
     await thread(stay),
+    may("modify_reservations", "modify_agents", "modify_memories") && h("div.row", forget(input)),
   );
+}
+
+function forget(input) {
+  return dangerButton("Forget guest", {
+    title: "Forget this guest?",
+    intro:
+      "Their name, contact details and words are erased from this stay, and from messages, " +
+      "transcripts, memories and the logs. The dates and amounts stay. This cannot be undone.",
+    mutation: "forgetGuest",
+    input,
+  });
 }

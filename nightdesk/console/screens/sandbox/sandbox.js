@@ -16,7 +16,7 @@ export default async function sandbox({ signal }) {
     fetchAll({
       field: "agents",
       type: "Agent",
-      selection: "id name eventTypes tools { name mode }",
+      selection: "id name eventTypes tools { name mode } rules { toolName effect }",
     }),
     loadTools(),
     query("{ eventTypes { name } }"),
@@ -27,6 +27,20 @@ export default async function sandbox({ signal }) {
   const type = types.find((each) => each === queryValue("type")) ?? types[0];
   const { entityType, subject, payload } = await sampleOf(type);
   const result = watcher(signal);
+
+  const consequences = h("div", warning(agent, tools));
+  const dryRun = field({
+    name: "dryRun",
+    type: "checkbox",
+    value: queryValue("dry") === "yes",
+    hint: "Nothing takes effect, and nothing comes to the inbox.",
+  });
+  const showConsequences = () => {
+    setQueryValue("dry", dryRun.read() && "yes");
+    consequences.hidden = dryRun.read();
+  };
+  dryRun.element.addEventListener("input", showConsequences);
+  consequences.hidden = dryRun.read();
 
   async function send({ propertyId, ...values }) {
     const entityId = subject && values[subject.name];
@@ -41,7 +55,7 @@ export default async function sandbox({ signal }) {
     };
     const { id } = await mutate(
       "sendSandboxEvent",
-      { agentId: agent.id, event },
+      { agentId: agent.id, event, dryRun: dryRun.read() },
       "id",
       "SandboxEventInput",
     );
@@ -78,7 +92,8 @@ export default async function sandbox({ signal }) {
             types.map((value) => ({ value, label: eventName(value) })),
           ),
         ),
-        warning(agent, tools),
+        dryRun.element,
+        consequences,
         sample,
       ),
       section({ title: "What the agent does" }, result.element),
@@ -108,12 +123,15 @@ function picker(name, value, options) {
 
 function warning(agent, tools) {
   const changes = (name) => tools.some((tool) => tool.name === name && tool.kind === "MUTATION");
-  const real = agent.tools.filter(({ name, mode }) => mode === "AUTO" && changes(name));
+  const ruled = agent.rules.filter(({ effect }) => effect === "RUN").map((each) => each.toolName);
+  const real = agent.tools.filter(
+    ({ name, mode }) => (mode === "AUTO" || ruled.includes(name)) && changes(name),
+  );
   if (!real.length)
     return notice("plain", "This agent asks before every change. What you approve does happen.");
   return notice(
     "warn",
-    h("b", "These tools are on Auto, and will act for real: "),
+    h("b", "These tools run without asking, and will act for real: "),
     `${real.map(({ name }) => words(name).toLowerCase()).join(", ")}. `,
     h("a", { href: `/agents/${agent.id}/tools` }, "Change its tools"),
   );

@@ -13,7 +13,7 @@ import { duration } from "../../lib/time.js";
 import { may } from "../../lib/viewer.js";
 import { choices, compact, count } from "../../lib/words.js";
 
-const SELECTION = `id status sandbox model eventCount totalTokens durationMs error createdAt
+const SELECTION = `id status sandbox dryRun model eventCount totalTokens durationMs error createdAt
   turns { text } agent { name } property { name timezone }`;
 const CHANGES = `subscription($agentId: ID, $after: String) {
   sessionProgress(agentId: $agentId, after: $after, kinds: [SYNCED, STARTED, FINISHED]) { cursor } }`;
@@ -54,7 +54,11 @@ export async function sessionList(signal, agentId) {
 }
 
 export function sessionBadges(session) {
-  return [status(session.status), session.sandbox && badge("Sandbox"), modelBadge(session.model)];
+  return [
+    status(session.status),
+    session.sandbox && badge(session.dryRun ? "Dry run" : "Sandbox"),
+    modelBadge(session.model),
+  ];
 }
 
 function summary({ agent, property, error, turns }) {

@@ -7,7 +7,7 @@ import { sessionBadges } from "./list.js";
 import { timeline } from "./timeline.js";
 
 const SELECTION = `agent { id name } property { timezone } retryOf { id } confined createdAt
-  systemPrompt briefing`;
+  dryRun version { number isDraft } systemPrompt briefing`;
 
 export default async function sessionScreen({ params, signal }) {
   const badges = h("span.row");
@@ -20,7 +20,7 @@ export default async function sessionScreen({ params, signal }) {
     selection: SELECTION,
     onProgress,
   });
-  const { agent, retryOf, model } = session;
+  const { agent, retryOf, model, version } = session;
   return page(
     { title: `${agent.name} session`, back: ["sessions", "/sessions"], narrow: true },
     h(
@@ -32,6 +32,9 @@ export default async function sessionScreen({ params, signal }) {
           h("a", { href: `/agents/${agent.id}` }, agent.name),
           time(session.createdAt, session.property?.timezone),
           !isScripted(model) && model,
+          version.isDraft
+            ? "A draft"
+            : h("a", { href: `/agents/${agent.id}/versions` }, `Version ${version.number}`),
           session.confined && "Confined to the guest's stay",
           retryOf && h("a", { href: `/sessions/${retryOf.id}` }, "Retries an earlier session"),
         ),
