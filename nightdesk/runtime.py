@@ -44,10 +44,14 @@ async def migrate(settings: Settings) -> None:
                 path.touch(0o600)
         await migrations.upgrade(settings.database_url)
     except Exception as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0] or type(error).__name__
         raise CannotStart(
-            f"{PREFIX}DATABASE_URL: the database cannot be opened: {cause}"
+            f"{PREFIX}DATABASE_URL: the database cannot be opened: {cause_of(error)}"
         ) from error
+
+
+def cause_of(error: Exception) -> str:
+    """The driver's own first line, without the SQL that SQLAlchemy adds."""
+    return str(getattr(error, "orig", error)).partition("\n")[0] or type(error).__name__
 
 
 @asynccontextmanager
@@ -57,10 +61,7 @@ async def open_runtime(settings: Settings, clock: Clock | None = None) -> AsyncI
     async with _tracer(settings) as tracer, Messenger(settings.redis_url) as messenger:
         desk = Desk(database, clock or Clock(), settings.policy(), messenger)
         desk.tracer = tracer
-        desk.provide(Guard, Guard(settings.allowed_addresses))
-        desk.provide(Web, desk.service(Guard))
-        desk.provide(Drivers, GuardedDrivers(desk.service(Guard)))
-        desk.provide(McpClients, GuardedMcpClients(desk.service(Guard)))
+        _plug_in_connectors(desk, Guard(settings.allowed_addresses))
         try:
             await _unlock(desk, settings)
             yield Runtime(settings, desk, messenger)
@@ -106,3 +107,13 @@ async def _unlock(desk: Desk, settings: Settings) -> None:
             "is not the key that this database was written with. Until `nightdesk rotate-key` "
             f"has finished, {PREFIX}FORMER_ENCRYPTION_KEYS must hold the earlier ones."
         ) from None
+
+
+def _plug_in_connectors(desk: Desk, guard: Guard) -> None:
+    web: Web = guard
+    drivers: Drivers = GuardedDrivers(guard)
+    mcp_clients: McpClients = GuardedMcpClients(guard)
+    desk.provide(Guard, guard)
+    desk.provide(Web, web)
+    desk.provide(Drivers, drivers)
+    desk.provide(McpClients, mcp_clients)

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from jsonschema.exceptions import best_match
 from pydantic_core import SchemaError as UnsupportedPattern
 from pydantic_core import SchemaValidator, core_schema
@@ -40,7 +40,7 @@ def problem_with(tool: OfferedTool) -> str | None:
     if len(msgspec.json.encode([tool.description, schema])) > limits.MCP_DEFINITION_BYTES:
         return f"Its definition is longer than {limits.MCP_DEFINITION_BYTES:,} bytes."
     try:
-        Draft202012Validator.check_schema(schema, format_checker=None)
+        Draft202012Validator.check_schema(schema, format_checker=FormatChecker(formats=()))
     except SchemaError as error:
         return f"Its input schema is not valid JSON Schema 2020-12 at {error.json_path}."
     if schema.get("type") != "object":

@@ -156,6 +156,8 @@ async def _existing(work: Work, stay: Reservation, lock: Device) -> AccessCode |
         AccessCode.ends_at > work.now,
     )
     found = await work.db.all(AccessCode, theirs.order_by(AccessCode.id))
+    if any(each.pending is PendingChange.PUT for each in found):
+        raise Conflict("The lock may yet refuse this code.")
     return next((each for each in found if each.pending is not PendingChange.REMOVE), None)
 
 

@@ -17,6 +17,7 @@ from nightdesk.runtime import open_worker
 from nightdesk.scripted import call, play, reply, say
 from tests.access.walk import contents
 from tests.access.world import populate
+from tests.support.mcp_server import TOKEN as MCP_TOKEN
 from tests.support.scenes import key_with, nodes, publish, run_session, settled
 from tests.support.waiting import eventually
 
@@ -25,6 +26,8 @@ CHANGED, PROPOSED, EDITED, REPEATED = "gate-by-a-person", "gate-by-a-model", "92
 SECRETS = (DOOR, WIFI, PIN, CHANGED, PROPOSED, EDITED, REPEATED)
 FEED_LINK, HOOK_LINK, SIGNING = "feed-link-token", "hook-link-token", "c2lnbmluZ3Nl" * 3
 SECRETS += (FEED_LINK, HOOK_LINK, SIGNING)
+HUB_TOKEN, SEAM_KEY, MCP_LINK = "rotated-hub-token", "seam_planted_key", "mcp-link-token"
+SECRETS += ("Seaview-token", HUB_TOKEN, SEAM_KEY, MCP_LINK, MCP_TOKEN)
 WITHHELD = {"view_codes", "view_properties"}
 
 
@@ -69,6 +72,16 @@ async def plant_in_calendars_and_webhooks(api, ids):
     told = {"reservationId": ids["Reservation"], "text": f"{DOOR}, {WIFI} or {PIN}"}
     await api.mutate("sendGuestMessage", **told)
     await api.mutate("notifyTeam", **told)
+
+
+async def plant_in_devices_and_mcp(api, ids):
+    seam = {"name": "Seam", "provider": "SEAM", "url": ids.url}
+    await api.mutate("createDeviceConnector", **seam, secret=SEAM_KEY)
+    await api.refused("createDeviceConnector", **seam, secret=HUB_TOKEN)
+    await api.mutate("updateDeviceConnector", connectorId=ids["DeviceConnector"], secret=HUB_TOKEN)
+    headers = [{"name": "Authorization", "value": f"Bearer {MCP_TOKEN}"}]
+    await api.mutate("addMcpServer", name="Shop", url=f"{ids.url}?key={MCP_LINK}", headers=headers)
+    await api.mutate("setMcpServerHeaders", serverId=ids["McpServer"], headers=headers)
 
 
 async def plant(api, model, ids):
@@ -165,6 +178,7 @@ async def test_a_planted_secret_is_found_nowhere(
     ):
         ids = await populate(api, model, mock)
         await plant_in_calendars_and_webhooks(api, ids)
+        await plant_in_devices_and_mcp(api, ids)
         await plant(api, model, ids)
         await eventually(lambda: heard)
         await eventually(
