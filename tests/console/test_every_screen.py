@@ -28,6 +28,7 @@ PROBLEMS = """async () => {
   const main = document.querySelector("main");
   if (/did not load|Not found/.test(document.title)) found.push(main.innerText);
   found.push(...(main.innerText.match(/.*(undefined|NaN|\\[object |\\{").*/g) ?? []));
+  found.push(...[...main.querySelectorAll(".listing > .notice")].map((each) => each.innerText));
   if (main.querySelector("img[onerror]")) found.push("text became markup");
   if (document.documentElement.scrollWidth > innerWidth) found.push("wider than the screen");
   return found;

@@ -24,6 +24,8 @@ PLACES = "(cards) => cards.map((each) => each.getBoundingClientRect().top)"
 
 
 async def test_a_proposal_arrives_in_words_and_one_press_runs_it(page, api, model, rental):
+    await page.clock.install()
+    await visit(page, "/inbox")
     await shows(page, "No agents yet")
     await create_asker(api, eventTypes=["reservation.guest_message"])
     [action] = await propose(
@@ -45,6 +47,7 @@ async def test_a_proposal_arrives_in_words_and_one_press_runs_it(page, api, mode
     await press(unlock, "Approve")
     await expect(unlock).to_contain_text("Approved by you. Done.")
     assert await fetch(api, "device", rental.lock, "locked") == {"locked": False}
+    await page.clock.fast_forward("00:10")
     await expect(unlock).to_be_hidden()  # It leaves by itself.
 
     await page.goto(f"/inbox/{action}")
@@ -94,6 +97,7 @@ async def test_the_keyboard_edits_rejects_and_decides_many(page, api, model, ren
 async def test_nothing_moves_under_a_finger_and_failures_stay(page, api, model, rental):
     await page.set_viewport_size(PHONE)
     await page.clock.install()
+    await page.reload()
     await create_asker(api)
     unlock = call("unlockDevice", deviceId=rental.lock)
     first, *_ = await propose(api, model, *(task_call(rental, name) for name in "ABC"), unlock)
@@ -106,7 +110,7 @@ async def test_nothing_moves_under_a_finger_and_failures_stay(page, api, model, 
     await expect(cards.first).to_contain_text("Rejected")
     await expect(page.get_by_role("button", name="New: Create the task “Late”")).to_be_visible()
     await page.clock.fast_forward("20:00")
-    await expect(cards.last).to_contain_text("min ago")
+    await expect(cards.last).to_contain_text("20 min ago")
     assert (await cards.evaluate_all(PLACES))[:4] == before
 
     await api.mutate("deleteDevice", deviceId=rental.lock)
@@ -192,3 +196,23 @@ async def test_a_long_inbox_pages_and_an_edit_keeps_the_propertys_time(page, api
     [task] = await nodes(api, "tasks(first: 1)", "name priority dueAt")
     assert (task["name"], task["priority"]) == ("Job 0", "HIGH")
     assert task["dueAt"].startswith("2031-07-01T15:30")
+
+
+async def test_an_inbox_whose_socket_comes_late_misses_nothing(page, api, model, rental):
+    await create_asker(api)
+    [gone] = await propose(api, model, task_call(rental, "Gone"))
+    is_open = asyncio.Event()
+
+    async def gate(socket):
+        if is_open.is_set():
+            socket.connect_to_server()
+        else:
+            await socket.close()
+
+    await page.route_web_socket("**/graphql", gate)
+    await page.reload()
+    await expect(card(page, "Gone")).to_contain_text("Approve")
+    await api.mutate("rejectAction", actionId=gone)
+    await propose(api, model, task_call(rental, "Missed"))
+    is_open.set()
+    await shows(page, "Rejected by you", "Missed")

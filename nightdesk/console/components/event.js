@@ -19,6 +19,7 @@ export function gist({ payload, property }) {
   const { name, type, ...rest } = payload ?? {};
   const values = Object.entries(rest)
     .filter(([, each]) => typeof each !== "object" && each !== "" && !isRecordId(each))
+    .filter(([key]) => !/^previous[A-Z]/.test(key))
     .slice(0, VALUES_IN_GIST)
     .map(([key, each]) => `${fieldName(key)} ${value(each, property?.timezone, key)}`);
   return [typeof name === "string" && name, ...values].filter(Boolean).join(" · ");

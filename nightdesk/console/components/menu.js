@@ -20,7 +20,7 @@ export function menu() {
     h("div.menu-foot", passwordReminder(), h("p", h("b", viewer.name), viewer.role.name)),
   ];
   const brand = h("div.brand", h("img", { src: "/console/icon.svg", alt: "" }), organization.name);
-  const more = () => dialog(organization.name, h("nav.menu", everything()));
+  const more = () => (dialog(organization.name, h("nav.menu", everything())).closedBy = "any");
   const elements = [
     h("nav.menu.sidebar", { "aria-label": "Main" }, brand, everything()),
     h(

@@ -1,11 +1,14 @@
 import { h } from "../lib/dom.js";
 
-const region = h("div.toasts", { role: "status" });
+const region = h("div.toasts", { role: "status", popover: "manual" });
 document.body.append(region);
+region.showPopover();
 
 /** A passing note. It floats, so nothing on the page moves for it. */
 export function toast(message, tone = "plain") {
   const note = h(`div.toast.${tone}`, message);
+  region.hidePopover(); // Showing it again lifts it over an open dialog.
+  region.showPopover();
   region.replaceChildren(note);
   setTimeout(() => note.remove(), tone === "bad" ? 9000 : 3500);
 }

@@ -94,7 +94,8 @@ async function aliased(operation, type, field, values) {
 
 /** A field that the viewer's role may not see comes as null, and the rest of the answer stands. */
 export function dataOf({ data, errors = [] }) {
-  const isWithheld = ({ path, extensions }) => extensions?.code === "FORBIDDEN" && data?.[path[0]];
+  const isWithheld = ({ path, extensions }) =>
+    extensions?.code === "FORBIDDEN" && data?.[path?.[0]];
   const error = errors.find((each) => !isWithheld(each));
   if (error) throw failure(error);
   return data;

@@ -1,9 +1,9 @@
 // The list of cards, oldest first. A card that waits for a decision never moves by itself: new ones
 // join at the end, and a decided one leaves only when that shifts none that can be seen.
 
-import { hasFailed } from "../../components/action.js";
+import { OUTCOME, hasFailed } from "../../components/action.js";
 import { button } from "../../components/button.js";
-import { query } from "../../lib/api.js";
+import { lookUpEach, query } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { refresh } from "../../lib/router.js";
 import { Card, PROPOSAL } from "./card.js";
@@ -50,17 +50,25 @@ export class Queue {
     return !this.gap.hidden || !this.overflow.hidden;
   }
 
-  async loadMore() {
+  async loadMore(list = this.backlog) {
     this.#loading++;
     try {
       const { actions } = await query(OLDEST, { filter: this.filter, before: this.#before });
       this.#before = actions.pageInfo.startCursor ?? this.#before;
-      this.gap.hidden = !actions.pageInfo.hasPreviousPage;
-      for (const action of actions.nodes.reverse()) this.#add(action, this.backlog);
+      (list === this.backlog ? this.gap : this.overflow).hidden = !actions.pageInfo.hasPreviousPage;
+      for (const action of actions.nodes.reverse()) this.#add(action, list);
     } finally {
       if (!--this.#loading) this.#newsWhileLoading.clear();
     }
     this.options.onChange();
+  }
+
+  /** For a list that was read before the subscription was live. */
+  async catchUp() {
+    for (const action of await lookUpEach("action", [...this.#cards.keys()], OUTCOME)) {
+      if (action?.id) this.update(action);
+    }
+    if (this.gap.hidden) await this.loadMore(this.arrivals);
   }
 
   /** Gives the new card, unless the action is on the page already or has to wait its turn. */

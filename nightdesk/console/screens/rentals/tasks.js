@@ -35,7 +35,14 @@ const BY_STATUS = {
 const taskFields = (zone) => [
   { name: "name", label: "Task", required: true },
   { name: "description", type: "textarea" },
-  { name: "departmentId", type: "record", kind: "Department", required: true, half: true },
+  {
+    name: "departmentId",
+    type: "record",
+    kind: "Department",
+    hint: "Add more in Settings.",
+    required: true,
+    half: true,
+  },
   {
     name: "priority",
     type: "select",
@@ -90,7 +97,7 @@ export default async function tasks() {
     nothing: {
       symbol: "task",
       title: "No open tasks",
-      text: "Cleaning and repairs show here, whether a person or an agent asked for them. Each needs a department, from Settings.",
+      text: "Add cleaning and repairs here, or let an agent propose them.",
     },
   });
   const property = {
