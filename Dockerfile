@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/nightdesk \
-    && /opt/nightdesk/bin/pip install --no-cache-dir -c constraints.txt .
+    && /opt/nightdesk/bin/pip install --no-cache-dir -c constraints.txt ".[bedrock,otel,vertex]"
 
 FROM python:3.11-slim
 RUN useradd --create-home --uid 10001 nightdesk

@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint
+.PHONY: bench chaos demo docs lint test test-clients test-deploy test-install
 .NOTPARALLEL:
 
 demo: .venv/.installed
@@ -13,6 +13,19 @@ demo: .venv/.installed
 test: .venv/.installed-test
 	tests/support/install_connectors.sh || [ -z "$$CI" ]
 	$(BIN)/pytest -n 2 -rfEs $(ARGS)
+
+# Other people's clients and the examples; nginx and PgBouncer; installing with pip and uv.
+test-clients test-deploy test-install: test-%: .venv/.installed-test
+	$(BIN)/pytest -rfEs tests/$* $(ARGS)
+
+docs: .venv/.installed-test
+	$(BIN)/python -m tests.support.reference
+
+chaos: .venv/.installed-test
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: .venv/.installed-test
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/.installed-lint .venv/.installed-test
 	$(BIN)/ruff check .

@@ -12,6 +12,8 @@ x-nightdesk: &nightdesk
   tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  # Any other setting can go there too.
+  env_file: [{ path: .env, required: false }]
   environment:
     NIGHTDESK_DATABASE_URL: postgresql://nightdesk@postgres:5432/nightdesk
     # Kept out of the URL, so that it may hold any character.

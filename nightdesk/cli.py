@@ -71,6 +71,23 @@ def build_parser() -> argparse.ArgumentParser:
     mode.add_argument("--preview", action="store_true", help="show how it is read; store nothing")
     mode.add_argument("--properties", action="store_true", help="the file lists properties")
 
+    agents = command("agents", "Keep agents and skills in files. Acts as NIGHTDESK_API_KEY.")
+    actions = agents.add_subparsers(dest="action", required=True, metavar="ACTION")
+    actions.add_parser("export", help="print every agent and skill as TOML")
+    apply = actions.add_parser("apply", help="show how the files differ, ask, and apply them")
+    apply.add_argument("files", nargs="+", type=Path, metavar="FILE", help="- is standard input")
+    apply.add_argument("--prune", action="store_true", help="delete what the files leave out")
+    asking = apply.add_mutually_exclusive_group()
+    asking.add_argument("--preview", action="store_true", help="only show the difference")
+    asking.add_argument("--yes", action="store_true", help="apply without asking")
+
+    doctor = command("doctor", "Check the installation, and say how to fix each fault.")
+    doctor.add_argument(
+        "--live",
+        action="store_true",
+        help="also run one small session with Claude, at your expense",
+    )
+
     command("migrate", "Bring the database up to the current schema.")
     command("schema", "Print the GraphQL schema.")
     return parser

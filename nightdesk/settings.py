@@ -48,6 +48,11 @@ def _addresses(entries: list[str]) -> list[str]:
     return entries
 
 
+def _lines(value: Any) -> Any:
+    """For secrets, which may hold commas and spaces."""
+    return value.splitlines() if isinstance(value, str) else value
+
+
 Key = Annotated[SecretStr, Field(min_length=32)]
 Url = Annotated[str, Field(pattern=r"^https?://")]
 Words = Annotated[list[str], NoDecode, BeforeValidator(_listed)]
@@ -80,12 +85,12 @@ class Settings(BaseSettings):
     encryption_key: Key | None = setting(
         "32 characters or more. Required with PostgreSQL. With SQLite one is made at first start."
     )
-    former_encryption_keys: Annotated[list[Key], NoDecode, BeforeValidator(_listed)] = setting(
-        "Keys that still open stored data during a rotation, separated by commas.", []
+    former_encryption_keys: Annotated[list[Key], NoDecode, BeforeValidator(_lines)] = setting(
+        "Keys that still open stored data during a rotation, one on each line.", []
     )
     model: str = setting("The model of agents that name none.", "claude-sonnet-5-6")
     model_provider: Literal["anthropic", "bedrock", "vertex"] = setting(
-        "Who serves Claude. `bedrock` and `vertex` each need the extra of that name.", "anthropic"
+        "Who serves Claude. A cloud needs the extra of its name.", "anthropic"
     )
     model_timeout_seconds: float = setting("The longest wait for one model reply.", 600, gt=0)
     retry_seconds: float = setting(

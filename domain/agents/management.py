@@ -49,18 +49,11 @@ class AgentStatusInput(StrEnum):
     PAUSED = "PAUSED"
 
 
-class CreateAgentInput(Input):
-    """A new agent. A tool that is not named is disabled."""
-
-    name: Name = about("What the team calls it.")
+class AgentSettings(Input):
     instructions: Instructions = about("Its job, in plain words.")
     model: ModelName | None = about("Default: the server's.", None)
-    status: AgentStatusInput = about("Default ACTIVE.", AgentStatusInput.ACTIVE)
     guest_confinement: bool = about(
         "Keeps a guest's session to their own stay. Default true.", True
-    )
-    tools: list[ToolModeInput] = about(
-        "The tools that it may use.", [], max_length=limits.LIST_ITEMS
     )
     event_types: list[EventType] = about(
         "The events that it takes.", [], max_length=limits.LIST_ITEMS
@@ -70,6 +63,16 @@ class CreateAgentInput(Input):
     max_concurrent_sessions: Concurrency = about("Default 20, at most 10,000.", 20)
     daily_token_limit: TokenLimit = about("Default 5,000,000.", 5_000_000)
     monthly_token_limit: TokenLimit = about("Default 50,000,000.", 50_000_000)
+
+
+class CreateAgentInput(AgentSettings):
+    """A new agent. A tool that is not named is disabled."""
+
+    name: Name = about("What the team calls it.")
+    status: AgentStatusInput = about("Default ACTIVE.", AgentStatusInput.ACTIVE)
+    tools: list[ToolModeInput] = about(
+        "The tools that it may use.", [], max_length=limits.LIST_ITEMS
+    )
 
 
 @mutation("modify_agents")

@@ -1,6 +1,8 @@
 """PostgreSQL, on asyncpg."""
 
+import re
 from collections.abc import Awaitable, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import asyncpg
@@ -14,6 +16,9 @@ T = TypeVar("T")
 
 _CONNECT_SECONDS = 3
 _STATEMENT_SECONDS = 30
+_STATEMENTS_KEPT = 500
+_MANY_ROWS = 4
+_PLAIN_INSERT = re.compile(r"(INSERT INTO \w+ \(.*\)) VALUES \(((?:\$\d+::[A-Z ]+,? ?)+)\)")
 # A frozen process must not keep its locks. No transaction waits on anything but this database.
 _BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'"
 _AWAY = (
@@ -28,22 +33,36 @@ _AWAY = (
 class PostgresDriver:
     def __init__(self, url: str, connections: int) -> None:
         self._url = url
+        self._is_pooled: bool | None = None
         self.dialect: Dialect = dialect()  # type: ignore[no-untyped-call]
         self.readers = Pool(self._connect, connections // 2)
         self.writers = Pool(self._connect, connections - connections // 2)
 
     async def _connect(self) -> "PostgresConnection":
         try:
-            raw = await asyncpg.connect(
-                self._url,
-                timeout=_CONNECT_SECONDS,
-                command_timeout=_STATEMENT_SECONDS,
-                statement_cache_size=500,
-                max_cached_statement_lifetime=0,
-            )
+            if self._is_pooled is None:
+                self._is_pooled = await self._find_pooler()
+            # A pooler hands each transaction to any backend, where a prepared statement is unknown.
+            return PostgresConnection(await self._open(0 if self._is_pooled else _STATEMENTS_KEPT))
         except (OSError, asyncpg.PostgresError) as error:
             raise Unavailable("The database cannot be reached.") from error
-        return PostgresConnection(raw)
+
+    async def _find_pooler(self) -> bool:
+        """A pooler such as PgBouncer greets its clients with a process id of its own making."""
+        raw = await self._open(0)
+        try:
+            return bool(await raw.fetchval("SELECT pg_backend_pid()") != raw.get_server_pid())
+        finally:
+            raw.terminate()
+
+    async def _open(self, statements_kept: int) -> "asyncpg.Connection[Any]":
+        return await asyncpg.connect(
+            self._url,
+            timeout=_CONNECT_SECONDS,
+            command_timeout=_STATEMENT_SECONDS,
+            statement_cache_size=statements_kept,
+            max_cached_statement_lifetime=0,
+        )
 
 
 class PostgresConnection:
@@ -53,7 +72,13 @@ class PostgresConnection:
     async def fetch(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any]:
         return await self._translated(self._raw.fetch(sql, *arguments))
 
+    async def fetch_afresh(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any]:
+        unnamed = await self._translated(self._raw.prepare(sql, name=""))
+        return await self._translated(unnamed.fetch(*arguments))
+
     async def fetch_each(self, sql: str, arguments: Sequence[Sequence[Any]]) -> Sequence[Any]:
+        if len(arguments) >= _MANY_ROWS and (by_columns := _inserting_columns(sql)):
+            return await self.fetch(by_columns, list(zip(*arguments, strict=True)))
         return await self._translated(self._raw.fetchmany(sql, arguments))
 
     async def execute(self, sql: str) -> None:
@@ -80,3 +105,12 @@ class PostgresConnection:
                 self.abandon()
                 raise Unavailable("The database cannot be reached.") from error
             raise
+
+
+@lru_cache(_STATEMENTS_KEPT)
+def _inserting_columns(sql: str) -> str | None:
+    """A plain INSERT, made to take an array for each column so that it runs once for all rows."""
+    if not (plain := _PLAIN_INSERT.fullmatch(sql)):
+        return None
+    arrays = ", ".join(f"{each}[]" for each in plain[2].split(", "))
+    return f"{plain[1]} SELECT * FROM unnest({arrays})"

@@ -22,6 +22,8 @@ WAIT_SECONDS = 60
 class Process:
     """One command of the program. Its output goes to `log_file`, across restarts."""
 
+    program = PROGRAM
+
     def __init__(self, arguments, env, log_file, port=None):
         self.arguments, self.env, self.log_file, self.port = arguments, env, log_file, port
         self._child = None
@@ -48,7 +50,7 @@ class Process:
         with self.log_file.open("ab") as log:
             # Not asyncio's subprocess, which would tie the child to one test's event loop.
             self._child = subprocess.Popen(  # noqa: ASYNC220
-                [PROGRAM, *self.arguments],
+                [self.program, *self.arguments],
                 env=self.env,
                 cwd=self.log_file.parent,
                 stdin=subprocess.DEVNULL,
@@ -105,6 +107,8 @@ class Install:
     database or model. `env` adds variables, and None removes one. Leaving `async with` kills them.
     """
 
+    program = PROGRAM
+
     def __init__(self, folder, *, model_url, database_url=None, redis_url=None, env=None):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -132,7 +136,7 @@ class Install:
         """Runs a command to its end, and returns its `returncode`, `stdout` and `stderr`."""
         done = await asyncio.to_thread(
             subprocess.run,
-            [PROGRAM, *arguments],
+            [self.program, *arguments],
             env=self._environment(env),
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
@@ -152,6 +156,7 @@ class Install:
         """Starts a command that keeps running. With `port`, waits until it is healthy there."""
         log_file = self.folder / f"{arguments[0]}-{len(self.processes) + 1}.log"
         process = Process(arguments, self._environment(env), log_file, port)
+        process.program = self.program
         self.processes.append(process)
         return await process.start()
 

@@ -1,0 +1,1 @@
+"""`nightdesk doctor`: finds what keeps an installation from working."""
