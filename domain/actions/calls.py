@@ -174,7 +174,7 @@ async def handle(caller: Caller, request: Request) -> Handled:
     asks = mode is PermissionMode.ASK
     columns: dict[str, Any] = {}
     if rules := caller.configuration.version.rules_for(request.name):
-        if mode is PermissionMode.ASK and (repeated := _repetition(caller, request)):
+        if asks and not caller.session.dry_run and (repeated := _repetition(caller, request)):
             return _refuse(caller, request, repeated)  # No rule overrides a person.
         property_id = place.property_id or caller.session.property_id
         asks, columns = await rule_on(work, call, request.arguments, rules, mode, property_id)

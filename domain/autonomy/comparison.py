@@ -14,7 +14,7 @@ from domain.events.records import Event, EventStatus
 from domain.operations.definition import TOOLS
 from domain.operations.inputs import Long, Output, about
 from domain.sessions.records import Session
-from domain.sessions.replaying import accepted_calls
+from domain.sessions.replaying import calls_in
 
 
 class ReplayStatus(StrEnum):
@@ -88,7 +88,7 @@ async def outcomes_of(work: Work, replays: list[Replay]) -> list[ReplayOutcome]:
     ids = {session_id for session_id, _ in pairs} | {i for each in events for i in each.session_ids}
     await work.db.preload(Session, ids)
     changes: dict[str, list[Action]] = defaultdict(list)
-    for action in await accepted_calls(work, list(ids)):
+    for action in await calls_in(work, list(ids)):
         if action.tool_name not in TOOLS or TOOLS[action.tool_name].has_effect:
             changes[action.session_id].append(action)
     return [
@@ -139,7 +139,8 @@ def _paired(originals: list[Action], replayed: list[Action]) -> list[ComparedCal
 
 
 def _records_named(action: Action) -> dict[str, Any]:
-    return {name: value for name, value in action.arguments.items() if name.endswith("Id")}
+    arguments = action.arguments if isinstance(action.arguments, dict) else {}
+    return {name: value for name, value in arguments.items() if name.endswith("Id")}
 
 
 def _outcome(replay: Replay, sessions: list[ComparedSession]) -> ReplayOutcome:

@@ -21,7 +21,7 @@ from domain.autonomy import facts
 from domain.autonomy.conditions import Verdict, arguments_named_in, judge, mentioned_in
 from domain.autonomy.facts import Json
 from domain.autonomy.ruling import HOUR
-from domain.db.sql import among
+from domain.db.sql import among, often_common, planned_each_time
 from domain.desk import Work
 from domain.errors import LimitExceeded
 from domain.operations.definition import Operation
@@ -51,7 +51,7 @@ class PastCall(NamedTuple):
         return self.was_edited or self.status is ApprovalStatus.REJECTED
 
 
-_NEWEST = (
+_NEWEST = planned_each_time(
     Action.select(
         Action.id,
         Action.approval_status,
@@ -64,7 +64,7 @@ _NEWEST = (
     )
     .where(
         Action.id < sa.bindparam("before"),
-        Action.agent_id + "" == sa.bindparam("agent"),  # Keeps the planner to the order of ids.
+        often_common(Action.agent_id) == sa.bindparam("agent"),
         Action.tool_name == sa.bindparam("tool"),
         ~among(Action.approval_status, _NOT_JUDGED),
     )

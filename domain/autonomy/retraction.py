@@ -4,7 +4,7 @@ from typing import Annotated
 
 import sqlalchemy as sa
 
-from domain.actions.records import Action, ExecutionStatus
+from domain.actions.records import ExecutionStatus
 from domain.autonomy.records import ERASED
 from domain.db.sql import among
 from domain.desk import Work
@@ -14,11 +14,11 @@ from domain.memory.writing import add_version, require_to_write, retire
 from domain.operations.definition import mutation
 from domain.operations.inputs import Id, Input, Output, Refers, about
 from domain.sessions.records import Briefing, Session
+from domain.sessions.replaying import calls_in
 
 _WRITTEN_IN = MemoryVersion.select(MemoryVersion.memory_id).where(
     MemoryVersion.session_id == sa.bindparam("session")
 )
-_CALLS_IN = Action.select().where(Action.session_id == sa.bindparam("session"))
 _VERSIONS_OF = (
     MemoryVersion.select()
     .where(among(MemoryVersion.memory_id, "memories"))
@@ -66,7 +66,7 @@ async def retract_session_memories(work: Work, input: RetractSessionMemoriesInpu
     """Undoes all that a session did to memories, by adding versions. Later edits are left alone."""
     work.actor.require("view_agents")
     session_id = input.session_id
-    calls = await work.db.all(Action, _CALLS_IN, session=session_id)
+    calls = await calls_in(work, [session_id])
     if not calls and not await work.db.find(Session, session_id):
         raise NotFound("sessionId: there is no such session.", "sessionId")
     deletions = {

@@ -36,6 +36,7 @@ from domain.rentals.storing import differences
 STAYS_PER_TRANSACTION = 200
 _STAYS_PER_READ = 1_000
 _LONGEST_IMPORT = timedelta(hours=1)
+_BOOKKEEPING = {"source", "source_key", "missing_since"}
 _CANCELLED_AT_SOURCE = "Its calendar or export says so."
 
 _IDS = Reservation.select(Reservation.id).where(among(Reservation.property_id, "properties"))
@@ -174,7 +175,7 @@ class Ledger:
             is_cancelled = change.stay.status is StayStatus.CANCELLED
             changes["cancellation_reason"] = _CANCELLED_AT_SOURCE if is_cancelled else None
         work.db.update(row, **changes)
-        return "unchanged" if change.stay == change.before.stay else "updated"
+        return "updated" if changes.keys() - _BOOKKEEPING else "unchanged"
 
 
 def _property_id(change: Change) -> str:

@@ -15,11 +15,7 @@ from domain.sessions.records import Briefing, Outage, Session
 CANCELLED = "The replay was cancelled."
 
 _GONE = "The session to replay has been removed or erased."
-_ACCEPTED_CALLS = (
-    Action.select()
-    .where(among(Action.session_id, "sessions"), Action.approval_status != ApprovalStatus.REFUSED)
-    .order_by(Action.id)
-)
+_CALLS = Action.select().where(among(Action.session_id, "sessions")).order_by(Action.id)
 
 
 class Rerun(NamedTuple):
@@ -54,13 +50,16 @@ async def is_cancelled(work: Work, event: Event) -> bool:
     return bool(replay and replay.cancelled_at)
 
 
-async def accepted_calls(work: Work, session_ids: Sequence[str]) -> list[Action]:
-    return await work.db.all(Action, _ACCEPTED_CALLS, sessions=session_ids)
+async def calls_in(work: Work, session_ids: Sequence[str]) -> list[Action]:
+    return await work.db.all(Action, _CALLS, sessions=session_ids)
 
 
 async def recorded_calls(work: Work, event: Event) -> dict[str, Action]:
     """The first of each call that the replayed session made, by its fingerprint."""
     if event.type != REPLAY:
         return {}
-    actions = reversed(await accepted_calls(work, [event.payload["sessionId"]]))
-    return {fingerprint(work, a.agent_id, a.tool_name, a.arguments): a for a in actions}
+    return {
+        fingerprint(work, action.agent_id, action.tool_name, action.arguments): action
+        for action in reversed(await calls_in(work, [event.payload["sessionId"]]))
+        if action.approval_status is not ApprovalStatus.REFUSED
+    }

@@ -59,8 +59,10 @@ def permissions_for(kinds: Sequence[Kind] | None, with_guest_text: bool) -> set[
 
 
 async def payloads_of(work: Work, entries: Sequence[Entry], with_guest_text: bool) -> list[Payload]:
-    """An entry whose subject has been removed gives none."""
-    subjects = await _subjects(work, entries)
+    """An entry whose subject has been removed gives none, and nor does one from a dry run."""
+    sessions = await work.db.get_all(Session, {e.session_id for e in entries if e.session_id})
+    dry_runs = {session.id for session in sessions if session.dry_run}
+    subjects = await _subjects(work, [each for each in entries if each.session_id not in dry_runs])
     places = [subject.place() for _, subject in subjects]
     homes = list({place.property_id for place in places if place.property_id})
     secrets = dict(zip(homes, await secrets_at(work, homes), strict=True)) if homes else {}

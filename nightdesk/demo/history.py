@@ -4,7 +4,6 @@ import asyncio
 from datetime import UTC, datetime, timedelta
 
 from domain.actions.records import Action, ApprovalStatus
-from domain.errors import Conflict
 from domain.events.records import Event, EventStatus
 from nightdesk.demo.company import Company
 from nightdesk.demo.life import Life
@@ -47,15 +46,9 @@ async def _decide(company: Company, *, makes_exception: bool) -> None:
             reason = "Housekeeping needs the afternoon. One extra hour at most."
         elif makes_exception and action.tool_name == "setDeviceTemperature":
             reason, makes_exception = "The painters need it as it is until tomorrow.", False
-        decisions.append(_answer(company, action, reason))
+        decisions.append(
+            company.do("rejectAction", actionId=action.id, reason=reason)
+            if reason
+            else company.do("approveAction", actionId=action.id, confirmStale=True)
+        )
     await asyncio.gather(*decisions)
-
-
-async def _answer(company: Company, action: Action, objection: str | None) -> None:
-    if objection is None:
-        try:
-            await company.do("approveAction", actionId=action.id)
-            return
-        except Conflict:
-            objection = "Someone has already seen to it."
-    await company.do("rejectAction", actionId=action.id, reason=objection)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
-from itertools import cycle
+from itertools import count, cycle
 
 from domain.actions.records import Action, ApprovalStatus
 from domain.errors import DomainError
@@ -29,6 +29,7 @@ _TASKS_TAKE = timedelta(hours=4)
 class Life:
     def __init__(self, company: Company) -> None:
         self._company = company
+        self._drifts = count(step=5)
         self._messages = cycle(cast.GUEST_MESSAGES)
         self._mishaps = cycle([self._door_opens, self._noise, self._door_opens, self._outage])
 
@@ -66,10 +67,10 @@ class Life:
         waiting = await company.find(Action, Action.approval_status == ApprovalStatus.PENDING)
         busy = {action.arguments.get("deviceId") for action in waiting}
         thermostats = await self._devices(DeviceType.THERMOSTAT)
-        device = company.chance.choice([d for d in thermostats if d.id not in busy] or thermostats)
+        device = thermostats[next(self._drifts) % len(thermostats)]
         target = company.chance.choice((52, 55, 78, 80, 82, 85))
         reading = round(target + company.chance.uniform(-2, 2), 1)
-        if device.id not in busy:
+        if device.id not in busy:  # Or its waiting proposal would go stale.
             await company.do("setDeviceTemperature", deviceId=device.id, temperature=target)
         await company.do("simulateDevice", deviceId=device.id, temperature=reading)
 

@@ -9,6 +9,7 @@ from tests.autonomy.support import actions_of, decrypted, guest_message, search_
 from tests.support.rentals import book
 from tests.support.scenes import create, create_agent, fetch, key_with, nodes, publish, run_session
 from tests.support.waiting import eventually
+from tests.support.websites import ALLOWING_LOOPBACK, Website
 
 WORDS = 'My "insulin" is in the fridge,\nso do not unplug it'
 TRACES = [
@@ -23,6 +24,19 @@ TRACES = [
 ]
 TOOLS = """getReservation listReservations listTasks createTask save_memory sendGuestMessage
     schedule_follow_up notifyTeam createCode"""
+
+
+@pytest.fixture
+def settings():
+    return ALLOWING_LOOPBACK
+
+
+@pytest.fixture
+async def website(api):
+    async with Website().up() as running:
+        kinds = ["guest_message.sent", "action.proposed"]
+        await api.mutate("createWebhookEndpoint", name="Hook", url=running.url, kinds=kinds)
+        yield running
 
 
 @pytest.fixture
@@ -46,7 +60,7 @@ async def leaks(app, api):
 
 
 async def test_a_forgotten_guest_leaves_no_trace_and_others_keep_theirs(
-    app, api, model, rental, stay
+    app, api, model, rental, stay, website
 ):
     stay, home = stay
     thermostat = await create(api, "Device", name="Hall", type="THERMOSTAT", propertyId=home)
@@ -74,7 +88,8 @@ async def test_a_forgotten_guest_leaves_no_trace_and_others_keep_theirs(
     await actions_of(
         api, model, say("Hello."), **guest_message(rental.stay, "Is there a hair dryer?")
     )
-    assert {"briefings", "turns", "tasks", "events"} <= {
+    await website.received("/", 4)
+    assert {"briefings", "turns", "tasks", "events", "webhook_deliveries"} <= {
         table for table, _ in await leaks(app, api)
     }
     log = await nodes(api, "actions", "id toolName decidedAt")
@@ -127,3 +142,14 @@ async def test_an_erasure_outlasts_a_session_that_is_running(app, api, model, re
     app.clock.advance(minutes=2)
     await eventually(lambda: is_so("reservation", stay, "erasureCompletedAt"))
     assert await leaks(app, api) == set()
+
+
+async def test_an_import_does_not_bring_the_name_back(api):
+    await create(api, "Property", name="Hillside")
+    content = "Code,Guest,Listing,Arrival,Nights\nC1,Zsófia Quillfeather,Hillside,2031-03-25,{}"
+    await api.mutate("importReservations", content=content.format(2))
+    [stay] = await nodes(api, "reservations", "id checkOutAt")
+    await api.mutate("forgetGuest", reservationId=stay["id"])
+    await api.mutate("importReservations", content=content.format(3))
+    [again] = await nodes(api, "reservations", "guestName checkOutAt")
+    assert (again["guestName"], again["checkOutAt"] > stay["checkOutAt"]) == (None, True)

@@ -118,6 +118,18 @@ async def test_a_replay_meets_the_past_as_it_was_and_shows_the_difference(api, m
     assert len(await nodes(api, "agentVersions", "id")) == 1
 
 
+async def test_an_unchanged_draft_differs_in_nothing(api, model, rental):
+    """Even where the original was refused as a repeat, and its proposal still waits."""
+    agent = await create_agent(api, ask=[HEAT])
+    for _ in range(2):
+        await session_of(api, model, call(HEAT, deviceId=rental.thermostat, temperature=80))
+    rule = {"toolName": HEAT, "name": "Cool", "condition": "args.temperature < 70", "effect": "RUN"}
+    await api.mutate("addApprovalRule", agentId=agent, **rule)
+    replay = (await api.mutate("startReplay", "id", agentId=agent))["id"]
+    outcome = await outcome_once(api, replay, is_finished)
+    assert [each["calls"] for each in outcome["sessions"]] == [[{"difference": "SAME"}]] * 2
+
+
 async def test_a_replay_obeys_the_budget_and_can_be_cancelled(api, model, rental):
     agent = await create_agent(api, auto=["getDevice"])
     assert await rejects(api, "startReplay", agentId=agent) == ("CONFLICT", "agentId")

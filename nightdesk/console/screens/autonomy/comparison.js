@@ -16,7 +16,7 @@ import { navigate } from "../../lib/router.js";
 import { compact, count, dollars, fieldName, words } from "../../lib/words.js";
 import { mayEdit } from "../agents/frame.js";
 
-const CALL = `id toolName approvalStatus decisionReason property { timezone }
+const CALL = `id toolName approvalStatus decisionReason error property { timezone }
   arguments preview { summary }`;
 const RUN = "id totalTokens estimatedCost";
 const OUTCOME = `outcome { status sessionCount finishedCount newCallCount
@@ -82,8 +82,8 @@ function totals({ status: state, sessionCount, finishedCount, original, replayed
     h(
       "div.panel",
       figures([
-        ["Approved, and again", again(calls.approved)],
-        ["Rejected, but again", again(calls.rejected)],
+        ["Approved, same again", again(calls.approved)],
+        ["Rejected, same again", again(calls.rejected)],
         ["New calls", calls.newCallCount],
         ["Tokens", `${compact(original.tokens)} → ${compact(replayed.tokens)}`],
         [
@@ -135,11 +135,15 @@ function side(action, other) {
   if (!action) return h("p.muted", "No such call");
   const title = actionTitle(action);
   const differs = ([name, own]) =>
-    other && JSON.stringify(other.arguments[name]) !== JSON.stringify(own) && !title.includes(own);
-  const values = Object.entries(action.arguments)
+    other && JSON.stringify(other.arguments?.[name]) !== JSON.stringify(own) && !title.includes(own);
+  const values = Object.entries(action.arguments ?? {})
     .filter(differs)
     .map(([name, own]) => [`${fieldName(name)}: `, value(own, action.property?.timezone, name)]);
-  return [h("p", title), values.length > 0 && h("p", meta(...values))];
+  return [
+    h("p", title),
+    values.length > 0 && h("p", meta(...values)),
+    action.error && h("p.muted", action.error),
+  ];
 }
 
 function decision({ approvalStatus }) {
