@@ -46,6 +46,7 @@ async def measure(folder, database_url, rows, properties):
             content, idle = export(rows, properties), process.memory_info().rss
             for counted in ("created", "unchanged"):
                 began, waits, peak, seen = time.monotonic(), [], idle, set()
+                cpu_before = sum(process.cpu_times()[:2])
                 importing = asyncio.create_task(
                     api.mutate("importReservations", f"{counted} problems", content=content)
                 )
@@ -56,10 +57,11 @@ async def measure(folder, database_url, rows, properties):
                     peak = max(peak, process.memory_info().rss)
                     seen.add(str(await api.query("{ fileImports(first: 1) { nodes { done } } }")))
                     await asyncio.wait([importing], timeout=SECONDS_BETWEEN_WRITES)
-                seconds = time.monotonic() - began
+                seconds, cpu = time.monotonic() - began, sum(process.cpu_times()[:2]) - cpu_before
                 assert await importing == {counted: rows, "problems": []}
                 print(
-                    f"{rows:>7,} rows {counted:<9} {seconds:5.1f} s  +{(peak - idle) / 1e6:3.0f} MB"
+                    f"{rows:>7,} rows {counted:<9} {seconds:5.1f} s, {cpu:4.1f} s of CPU"
+                    f"  +{(peak - idle) / 1e6:3.0f} MB"
                     f"  other writes: median {median(waits):.3f} s, worst {max(waits):.3f} s"
                     f"  {len(seen)} states of progress seen"
                 )

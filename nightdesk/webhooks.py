@@ -10,8 +10,6 @@ from domain.webhooks.mapping import too_large
 from domain.webhooks.receiving import find_source, note_refusal, receive
 from domain.webhooks.records import WebhookSource
 
-_STATUSES = {Unauthenticated: 401, LimitExceeded: 413, Unavailable: 503}
-
 
 async def _receive(request: Request) -> Response:
     desk, source = request.state.desk, None
@@ -19,10 +17,24 @@ async def _receive(request: Request) -> Response:
         source = await find_source(desk, request.path_params["source_id"])
         receipt = await receive(desk, source, request.headers, await _body(request, source))
     except DomainError as error:
-        is_unknown = source is None and isinstance(error, NotFound)
-        status = 404 if is_unknown else _STATUSES.get(type(error), 422)
-        return JSONResponse({"code": error.code, "message": error.message}, status)
+        answer = {"code": error.code, "message": error.message}
+        return JSONResponse(answer, _status(error, source))
     return JSONResponse(receipt._asdict())
+
+
+def _status(error: DomainError, source: WebhookSource | None) -> int:
+    match error:
+        case NotFound() if source is None:
+            return 404
+        case Unauthenticated():
+            return 401
+        case LimitExceeded(field="events"):  # The backlog is full, so it may pass later.
+            return 429
+        case LimitExceeded():
+            return 413
+        case Unavailable():
+            return 503
+    return 422
 
 
 async def _body(request: Request, source: WebhookSource) -> bytes:

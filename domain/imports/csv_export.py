@@ -15,7 +15,7 @@ from domain.imports.columns import Column, map_columns, read_status
 from domain.imports.dates import DateOrder, OrderEvidence, read_date, read_time
 from domain.imports.listings import match_listings
 from domain.imports.stays import Problem, Rental, Stay, StayStatus, Unreadable, stay_between
-from domain.imports.table import cell_text, find_table
+from domain.imports.table import cell_text, find_table, is_total
 from domain.imports.text import MAX_VALUE_LENGTH, bounded, fold, last_four_digits, quoted, tidy
 
 T = TypeVar("T")
@@ -269,9 +269,9 @@ def _is_decoration(row: Row, cells: list[str]) -> bool:
     """A total, a payout line or a note: it has no dates, and names no stay."""
     if Column.CHECK_IN in row and Column.CHECK_OUT in row:
         return False
-    filled = [cell for cell in cells if cell.strip()]
-    if re.fullmatch(r"(?:grand |sub ?)?totals?|sum|summe", fold(filled[0])):
+    if is_total(cells):
         return True
+    filled = [cell for cell in cells if cell.strip()]
     if len(filled) == 1:
         return not re.search(r"\d", filled[0])
     return not row.keys() & _NAMING_A_STAY

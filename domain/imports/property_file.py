@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from typing import Any
+from unicodedata import normalize
 
 from pydantic.alias_generators import to_camel
 
@@ -19,7 +20,7 @@ from domain.imports.columns import header_key
 from domain.imports.dates import read_time
 from domain.imports.report import ImportReport
 from domain.imports.stays import Problem, Unreadable
-from domain.imports.table import cell_text, find_table
+from domain.imports.table import cell_text, find_table, is_total
 from domain.imports.text import fold, quoted
 from domain.operations.definition import Outside, mutation
 from domain.operations.inputs import Input, about
@@ -109,7 +110,8 @@ def _read(content: str) -> tuple[list[_Row], list[Problem]]:
     }
     if "name" not in positions:
         raise InvalidInput('No column names the properties. Call one "Name".', "content")
-    lines = list(islice(table.rows(), limits.PROPERTIES_PER_IMPORT + 1))
+    filled = (line for line in table.rows() if not is_total(line[1]))
+    lines = list(islice(filled, limits.PROPERTIES_PER_IMPORT + 1))
     if len(lines) > limits.PROPERTIES_PER_IMPORT:
         raise LimitExceeded(f"A file may hold {limits.PROPERTIES_PER_IMPORT:,} properties at most.")
     rows, problems = (
@@ -127,7 +129,9 @@ def _read(content: str) -> tuple[list[_Row], list[Problem]]:
         try:
             table.require_aligned(cells)
             values = {
-                to_camel(name): _READERS.get(name, str)(text)
+                to_camel(name): _READERS[name](normalize("NFKC", text))
+                if name in _READERS
+                else text
                 for name, at in positions.items()
                 if at < len(cells) and (text := cell_text(cells[at]))
             }
@@ -162,8 +166,9 @@ async def _store(rows: list[_Row], problems: list[Problem], work: Work) -> Impor
             await create_property(work, row)
             counts["created"] += 1
         else:
-            first_rows[found[0].id] = where
-            changes = storing.differences(found[0], row.given())
-            await storing.change(work, found[0], changes)
+            home = await work.db.get(Property, found[0].id, lock=True)
+            first_rows[home.id] = where
+            changes = storing.differences(home, row.given())
+            await storing.change(work, home, changes)
             counts["updated" if changes else "unchanged"] += 1
     return ImportReport.of(counts, problems)

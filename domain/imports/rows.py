@@ -27,10 +27,8 @@ _COLUMNS: Mapping[str, str] = {
 
 
 def rental_of(home: Property) -> Rental:
-    times = map(time.fromisoformat, (home.check_in_time, home.check_out_time))
-    return Rental(
-        home.id, home.name, ZoneInfo(home.timezone), next(times), next(times), home.currency
-    )
+    check_in, check_out = map(time.fromisoformat, (home.check_in_time, home.check_out_time))
+    return Rental(home.id, home.name, ZoneInfo(home.timezone), check_in, check_out, home.currency)
 
 
 def known_stay(row: Reservation, rental: Rental) -> KnownStay:

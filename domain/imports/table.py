@@ -13,7 +13,7 @@ from domain import limits
 from domain.errors import InvalidInput, LimitExceeded
 from domain.imports.columns import KNOWN_HEADERS, header_key
 from domain.imports.stays import Unreadable
-from domain.imports.text import tidy
+from domain.imports.text import fold, tidy
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
@@ -51,6 +51,11 @@ class Table:
     def require_aligned(self, cells: list[str]) -> None:
         if not self.is_aligned(cells):
             raise Unreadable("it has more cells than the header; a value may need quotes")
+
+
+def is_total(cells: list[str]) -> bool:
+    first = next(cell for cell in cells if cell.strip())
+    return re.fullmatch(r"(?:grand |sub ?)?totals?|sum|summe", fold(first)) is not None
 
 
 def cell_text(cell: str) -> str:

@@ -1,6 +1,7 @@
 """Writes a payload as the body that an endpoint takes."""
 
 import html
+import re
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from domain.webhooks.payloads import Payload
 from domain.webhooks.records import WebhookFormat
 
 _SLACK_SECTION_CHARACTERS = 3000
+_HALF_AN_ESCAPE = re.compile(r"&\w*$")
 _STATES = ("approvalStatus", "executionStatus", "status", "failure", "change")
 
 
@@ -47,5 +49,6 @@ def _escaped(text: str) -> str:
 
 
 def _shortened(text: str) -> str:
-    fits = len(text) <= _SLACK_SECTION_CHARACTERS
-    return text if fits else f"{text[: _SLACK_SECTION_CHARACTERS - 1]}…"
+    if len(text) <= _SLACK_SECTION_CHARACTERS:
+        return text
+    return _HALF_AN_ESCAPE.sub("", text[: _SLACK_SECTION_CHARACTERS - 1]) + "…"

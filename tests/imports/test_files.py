@@ -20,11 +20,12 @@ PREVIEW = """query($content: String!, $mapping: [ColumnChoice!], $order: DateOrd
 }"""
 PROPERTIES = """Our homes;;;;;
 Property name;Sleeps;Baths;Check-in;Wi-Fi password;Pets;Owner
-Larch 4B;4;1,5;4 pm;0042 secret;yes;Kim
+Larch 4B;4;１,５;４ pm;0042 secret;yes;Kim
 
 Spruce 2;;2;;;No;
 Aspen 7;many;1;;;;
 larch 4b;2;;;;;
+Total;6;3,5;;;;
 """
 
 
@@ -91,8 +92,17 @@ async def test_spreadsheets_of_properties_and_of_stays(api):
     assert await rejects(api, "importReservations", **answers) == ("INVALID_INPUT", "dateOrder")
     listings = [{"listing": "Am Bach", "propertyId": larch["id"]}]
     await api.mutate("importReservations", dateOrder="DAY_FIRST", listings=listings, **answers)
-    [stay] = await nodes(api, "reservations", "guestName checkInAt")
+    [stay] = await nodes(api, "reservations", "id guestName checkInAt")
     assert (stay["guestName"], stay["checkInAt"][:16]) == ("Ines", "2027-04-03T16:00")
+
+    await api.mutate("forgetGuest", reservationId=stay["id"])
+    again = await api.mutate(
+        "importReservations", REPORT, dateOrder="DAY_FIRST", listings=listings, **answers
+    )
+    assert (again["unchanged"], await nodes(api, "reservations", "guestName")) == (
+        1,
+        [{"guestName": None}],
+    )
 
     def upload(*entries):
         file = {"content": calendar(*entries), "propertyId": larch["id"]}

@@ -2,6 +2,7 @@ import asyncio
 
 from standardwebhooks import Webhook
 
+from domain import feed
 from domain.clock import Clock
 from nightdesk.scripted import call, play
 from tests.support.app import running_app
@@ -46,7 +47,9 @@ async def test_every_kind_is_signed_and_holds_no_secret(api, model, site):
     _, sent, proposed = (await run_session(api, model, script))["actions"]
     assert sent["result"]["deliverable"]
     await api.mutate("approveAction", actionId=proposed["id"])
-    await api.mutate("notifyTeam", text=f"Try {rental.pin}", propertyId=rental.home, urgent=True)
+    await api.mutate(
+        "notifyTeam", text=f"Try {rental.pin} {'&' * 999}", propertyId=rental.home, urgent=True
+    )
 
     proposal, notice = await site.received("/slack", 2)
     title, words = (block["text"] for block in proposal.json["blocks"])
@@ -57,12 +60,12 @@ async def test_every_kind_is_signed_and_holds_no_secret(api, model, site):
         "“&lt;!channel&gt; &lt;https://x.example|A&amp;B&gt; ••••” at Seaview",
     }
     assert notice.json["text"] == "*Urgent: a notice for the team*"
+    cut = notice.json["blocks"][1]["text"]["text"]
+    assert (len(cut) <= 3000, cut[-6:]) == (True, "&amp;…")
 
     everything = site.posts["/all"]
     await eventually(lambda: everything and everything[-1].json["type"] == "team.notified")
-    kinds = {
-        each["name"] for each in (await api.query("{ webhookKinds { name } }"))["webhookKinds"]
-    }
+    kinds = set(feed.Kind)
     assert {Webhook(secret).verify(each.body, each.headers)["type"] for each in everything} == kinds
     for post in everything + site.posts["/slack"]:
         assert rental.pin.encode() not in post.body

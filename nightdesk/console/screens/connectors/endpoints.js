@@ -5,7 +5,6 @@ import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { toast } from "../../components/toast.js";
 import { mutate, query } from "../../lib/api.js";
-import { h } from "../../lib/dom.js";
 import { every } from "../../lib/pace.js";
 import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
@@ -89,8 +88,7 @@ function controls(endpoint, kinds) {
       kind: "danger",
       save: () => run("deleteWebhookEndpoint").then(refresh),
     });
-  return h(
-    "div.row",
+  return [
     button("Send test", test),
     editButton({
       title: "Edit endpoint",
@@ -100,5 +98,5 @@ function controls(endpoint, kinds) {
       values: { ...endpoint, kinds: endpoint.kinds ?? kinds.options.map(({ value }) => value) },
     }),
     button("Remove", remove, { kind: "danger" }),
-  );
+  ];
 }

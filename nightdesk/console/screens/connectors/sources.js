@@ -65,8 +65,7 @@ export default async function sources() {
 
 function controls({ id, name, mapping }) {
   const input = { sourceId: id };
-  return h(
-    "div.row",
+  return [
     button("Try", () => trial(mapping)),
     editButton({
       title: "Edit source",
@@ -81,7 +80,7 @@ function controls({ id, name, mapping }) {
       mutation: "deleteWebhookSource",
       input,
     }),
-  );
+  ];
 }
 
 function trial(mapping) {
