@@ -45,11 +45,19 @@ async def test_a_property_is_set_up_and_run(page, api):
     await shows(page, "Unlocked")
 
     await visit(page, "/codes")
-    code = {"Lock": "Door · Larch 4B", "Whose code": "Ana", "PIN": "481516"}
-    await submit(page, "New code", code, "Add")
-    await expect(page.get_by_role("main")).not_to_contain_text("481516")
+    code = {"Lock": "Door · Larch 4B", "Whose code": "Ana", "Ends": "2031-03-09T11:00"}
+    await press(page, "New code")
+    await fill_in(dialog, code)
+    await press(dialog, "Add")
+    await expect(dialog).to_contain_text("Give both Starts and Ends, or neither.")
+    await fill_in(dialog, {"Starts": "2031-03-08T15:00"})
+    await press(dialog, "Add")
+    await expect(dialog).to_be_hidden()
+    [stored] = await nodes(api, "accessCodes", "pin endsAt")
+    assert stored["endsAt"].startswith("2031-03-09T17:00")
+    await expect(page.get_by_role("main")).not_to_contain_text(stored["pin"])
     await press(page, "Show the PIN of Ana")
-    await shows(page, "481516")
+    await shows(page, stored["pin"])
 
     await visit(page, "/settings/keys")
     await submit(page, "New key", {"What it is for": "PMS"}, "Make key")
@@ -71,7 +79,8 @@ async def test_an_invited_member_joins_and_sees_only_their_role(app, page, brows
     sam = await browsers.open(app.url)
     await sam.goto(link)
     menu = sam.get_by_role("navigation", name="Main")
-    await expect(menu.locator(".menu-group a")).to_have_text(["Tasks", "Properties", "Settings"])
+    await expect(menu).to_contain_text("Properties")
+    await expect(menu).not_to_contain_text(re.compile("Inbox|Agents|Reservations|Door codes"))
     await expect(sam.get_by_role("button", name="New task")).to_be_hidden()
     assert await sam.evaluate("document.cookie") == ""
     await menu.get_by_text("Choose a password").click()

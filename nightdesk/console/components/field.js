@@ -46,6 +46,7 @@ export function field(
 
   return {
     name,
+    label,
     element,
     complain,
     read: control.read,

@@ -64,7 +64,8 @@ export function form({
       const control = controls.find((each) => each.name === error.field);
       // The server's message starts with the field's name, which the label already gives.
       const message = error.message.replace(/^[\w.]+: (.)/, (_, first) => first.toUpperCase());
-      control?.complain(message);
+      const labelled = (name) => controls.find((each) => each.name === name)?.label ?? name;
+      control?.complain(message.replace(/\b[a-z]+[A-Z]\w*/g, labelled));
       control?.focus();
       if (!control) problem.textContent = error.message;
     }
