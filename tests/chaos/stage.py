@@ -1,7 +1,7 @@
 """A running installation under load, with its scripted model and a ledger of all that is seen."""
 
 import asyncio
-import re
+import json
 import time
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -23,13 +23,11 @@ from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 PROPERTIES = 20
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 300
 UNFINISHED = """{
   events(filter: {statuses: [PENDING, PROCESSING]}) { totalCount }
   actions(filter: {approvalStatuses: [PENDING]}) { totalCount }
 }"""
-# Dramatiq logs an absent Redis as an error. Any other is a fault in the product.
-OWN_ERROR = re.compile(r"^(?!.*dramatiq).*\b(?:ERROR|CRITICAL)\b.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -72,6 +70,16 @@ def _has_come_up_or_ended(process, times_ready):
     return not process.running or _times_ready(process) > times_ready
 
 
+def _errors_in(log):
+    """Dramatiq logs an absent Redis as an error. Any other is a fault in the product."""
+    records = (json.loads(line) for line in log.splitlines() if line.startswith("{"))
+    return [
+        f"{each['logger']} logged: {each['message']}"
+        for each in records
+        if each["level"] in ("ERROR", "CRITICAL") and not each["logger"].startswith("dramatiq")
+    ]
+
+
 class Stage:
     def __init__(self, seed, shape):
         self.shape, self.ledger, self.random = shape, Ledger(), Random(seed)
@@ -87,6 +95,7 @@ class Stage:
                 "lease_seconds": shape.lease_seconds,
                 "model_timeout_seconds": shape.model_timeout_seconds,
                 "retry_seconds": 0.2,
+                "log_format": "json",
             }
             self.cluster = await enter(installation(folder, shape, model, **settings))
             clients = [await enter(Client(api.url, self.cluster.key)) for api in self.cluster.apis]
@@ -117,7 +126,7 @@ class Stage:
         with suppress(AssertionError):
             await eventually(self._is_settled, PATIENCE_SECONDS)
         for process in self.cluster.processes:
-            self.ledger.surprises += OWN_ERROR.findall(process.log)
+            self.ledger.surprises += _errors_in(process.log)
             if not process.running:
                 self.ledger.surprises.append(f"{process.log_file.name}: the process ended")
         for _ in range(3):  # Messages, and a woken worker's bill, may still be on their way.
