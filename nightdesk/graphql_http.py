@@ -39,8 +39,6 @@ class Unreadable(Exception):
     def response(self, request: Request) -> Response:
         response = answer(request, PreExecutionError(None, [explained(self.cause)]))
         response.status_code = self.status
-        if self.status == 405:
-            response.headers["allow"] = "GET, POST"
         return response
 
 
@@ -77,6 +75,8 @@ def answer(request: Request, result: ExecutionResult) -> Response:
         body["errors"] = [each.formatted for each in result.errors]
     status = 200 if has_run or media_type == _JSON else _status(result.errors or [])
     headers = {"content-type": f"{media_type}; charset=utf-8", "cache-control": "no-store"}
+    if not has_run and body["errors"][0]["extensions"].get("field") == "method":
+        status, headers["allow"] = 405, "POST" if request.method == "GET" else "GET, POST"
     return Response(encode(body), status, headers)
 
 

@@ -14,8 +14,8 @@ _LONGEST_MESSAGE = 500
 _NAMED_FIELD = [
     re.compile(pattern)
     for pattern in (
-        r"^[^\"]*?(?:required|unknown) field '(?:\w+\.)?(\w+)'",
-        r"^[^\"]*?invalid value at [\w.\[\]]*\.(\w+)[\d\[\]]*:",
+        r"^[^:]*(?:: )?Expected value of type '\w+' (?:not )?to include \w+ field '(\w+)'",
+        r"^[^:]*invalid value at [\w.\[\]]*\.(\w+)[\d\[\]]*:",
         r"^[^\"]*?[Aa]rgument '(?:[\w.@]+\()?(\w+)",
         r"^Variable '\$(\w+)'",
     )

@@ -109,7 +109,8 @@ class Schema(strawberry.Schema):
             operation_type = OperationType(operation.operation.value)
             if operation_type not in allowed_operation_types:
                 raise InvalidInput("A mutation must be sent by POST.", "method")
-            costs[operation.name and operation.name.value].require_affordable(variable_values)
+            cost = costs[operation.name.value if operation.name else None]
+            cost.require_affordable(variable_values)
             context = Context(caller, desk.read(actor))
             if caller.idempotency_key is not None and operation_type is OperationType.MUTATION:
                 content = [query, operation_name, variable_values or None]
@@ -143,6 +144,8 @@ class Schema(strawberry.Schema):
             problem = "A subscription needs a WebSocket, or `Accept: text/event-stream`."
             raise Refused([rejected(GraphQLError(problem))])
         outcome = self._executor(request, root).execute_operation()
+        if root is not None and _is_awaitable(outcome):
+            outcome = asyncio.shield(outcome)  # A subscriber who leaves strands no resolver.
         result: Any = await outcome if _is_awaitable(outcome) else outcome
         return ExecutionResult(
             result.data, [explained(each) for each in result.errors or ()] or None

@@ -1,4 +1,4 @@
-"""What the walks expect, stated apart from the product. A failing walk names the table to extend."""
+"""What the walks expect, stated apart from the product. A failure names the table to extend."""
 
 from tests.support.rentals import days
 

@@ -1,4 +1,4 @@
-"""Every field and tool, tried without a key, with a revoked one and with one that lacks a permission."""
+"""Every field and tool, tried with no key, a revoked one and one that lacks a permission."""
 
 import pytest
 

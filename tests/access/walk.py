@@ -1,4 +1,4 @@
-"""Builds requests from the served schema and tool catalog, so that whatever is added is tried too."""
+"""Builds requests from the served schema and tool catalog, so that what is added is tried too."""
 
 import copy
 from dataclasses import dataclass
@@ -98,20 +98,29 @@ class Field(Entry):
     def gives(self):
         return get_named_type(self.definition.type)
 
-    def document(self, selection=None, literals=None):
-        """A request for this field alone. A nested one takes its parent's id as `$parent`."""
-        types = {name: each.type for name, each in self.definition.args.items()}
-        passed = literals if literals is not None else {name: f"${name}" for name in types}
-        declared = {} if literals is not None else dict(types)
-        selection = selection or identities(self.gives)
-        body = f"found: {self.name}{_listed(passed)} {selection}"
+    def document(self, selection=None):
+        """A request for this field alone, with a variable for each argument."""
+        types = {f"${name}": each.type for name, each in self.definition.args.items()}
+        passed = _listed({name: f"${name}" for name in self.definition.args})
+        return self._around(
+            f"found: {self.name}{passed} {selection or identities(self.gives)}", types
+        )
+
+    def written_out(self, each_time, selection=None):
+        """A request for this field once for each set of arguments, given as GraphQL text."""
+        fields = (
+            f"try{number}: {self.name}{_listed(arguments)} {selection or identities(self.gives)}"
+            for number, arguments in enumerate(each_time)
+        )
+        return self._around("\n".join(fields), {})
+
+    def _around(self, body, variables):
+        """A nested field takes its parent's id as `$parent`."""
         kind = self.parent.lower()
         if kind not in ("query", "mutation", "subscription"):
-            kind, declared["parent"] = "query", "ID!"
+            kind, variables = "query", variables | {"$parent": "ID!"}
             body = f"parent: node(id: $parent) {{ ... on {self.parent} {{ {body} }} }}"
-        return (
-            f"{kind}{_listed({f'${name}': each for name, each in declared.items()})} {{ {body} }}"
-        )
+        return f"{kind}{_listed(variables)} {{ {body} }}"
 
 
 class Served:

@@ -146,6 +146,12 @@ class Postgres(ScratchServer):
         """Runs a statement and returns its rows as text, one a line."""
         return self._run("psql", "-XAtq", "-d", self.url(database), "-c", statement)
 
+    def copy(self, source_url, target_url):
+        """Dumps one database and restores it into an empty one, as docs/backup.md says."""
+        dump = self.folder / f"{token_hex(6)}.dump"
+        self._run("pg_dump", "--format=custom", f"--file={dump}", source_url)
+        self._run("pg_restore", "--no-owner", "--single-transaction", "-d", target_url, dump)
+
     def crash(self):
         """Stops without a checkpoint, so that the next start has to recover."""
         self._end(signal.SIGQUIT)
