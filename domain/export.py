@@ -3,13 +3,13 @@
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, TypeVar
 
-import msgspec
 import sqlalchemy as sa
 from pydantic.alias_generators import to_camel
 
 from domain.access.actor import Actor
 from domain.actions.masking import masked
 from domain.actions.records import Action
+from domain.cache import memoized
 from domain.db import Record
 from domain.desk import Desk, Work
 from domain.events.records import Event
@@ -20,6 +20,7 @@ R = TypeVar("R", bound=Record)
 Line = dict[str, Any]
 
 _PAGE = 200
+_TOKENS = "uncached cache_read cache_write output"
 _EVENT = """id type status agent_id property_id reservation_id entity_type entity_id payload sandbox
     depth session_ids failed_attempts skip_reason due_at created_at settled_at"""
 _SESSION = """id agent_id version_id model status sandbox dry_run property_id reservation_id
@@ -62,8 +63,15 @@ async def _pages(desk: Desk, actor: Actor, kind: type[R]) -> AsyncIterator[tuple
 
 
 def _line(name: str, record: Record, columns: str, secrets: dict[str, str] | None) -> Line:
-    values = {to_camel(each): getattr(record, each) for each in columns.split()}
-    return {"record": name} | {key: masked(value, secrets, None) for key, value in values.items()}
+    values = {key: getattr(record, each) for key, each in _keys(columns)}
+    if secrets:
+        values = {key: masked(value, secrets, None) for key, value in values.items()}
+    return {"record": name} | values
+
+
+@memoized
+def _keys(columns: str) -> list[tuple[str, str]]:
+    return [(to_camel(each), each) for each in columns.split()]
 
 
 async def _secrets_of(work: Work, session_ids: Sequence[str]) -> dict[str, str]:
@@ -96,4 +104,4 @@ async def _transcript(work: Work, session: Session) -> Line:
 
 
 def _tokens(spender: Session | Turn) -> dict[str, int]:
-    return {to_camel(name): n for name, n in msgspec.structs.asdict(spender.tokens).items()}
+    return {key: getattr(spender.tokens, each) for key, each in _keys(_TOKENS)}

@@ -6,7 +6,7 @@ from domain.actions.records import Action, ApprovalStatus, ExecutionStatus
 from domain.db.sql import constant
 from domain.desk import Work
 from domain.operations.inputs import Ids, Input, Name, TimeRange, about
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import AsyncConditions, ids_around, listing, matching
 
 IS_PENDING: sa.ColumnElement[bool] = Action.approval_status == constant(ApprovalStatus.PENDING)
 
@@ -25,18 +25,17 @@ class ActionFilter(Input):
 
 
 @listing(Action)
-def actions(work: Work, filter: ActionFilter) -> Conditions:
+async def actions(work: Work, filter: ActionFilter) -> AsyncConditions:
     """Every tool call by every agent."""
-    is_inbox = filter.approval_statuses == [ApprovalStatus.PENDING]
-    if is_inbox:
-        yield IS_PENDING
-    yield from matching(
+    conditions = matching(
         (Action.agent_id, filter.agent_ids),
         (Action.session_id, filter.session_ids),
         (Action.tool_name, filter.tool_names),
-        (Action.approval_status, None if is_inbox else filter.approval_statuses),
+        (Action.approval_status, filter.approval_statuses),
         (Action.execution_status, filter.execution_statuses),
         (Action.property_id, filter.property_ids),
         (Action.sandbox, filter.sandbox),
         (Action.created_at, filter.created_at),
     )
+    for each in (*conditions, *await ids_around(work, Action, filter.created_at)):
+        yield each

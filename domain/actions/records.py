@@ -8,7 +8,16 @@ import msgspec
 
 from domain.access.records import Member
 from domain.agents.records import Agent, ApprovalRule, PermissionMode
-from domain.db import Col, Record, column, index, reference, sealed, unscoped_index
+from domain.db import (
+    Col,
+    Record,
+    column,
+    index,
+    index_of_rarities,
+    reference,
+    sealed,
+    unscoped_index,
+)
 from domain.operations.preview import Preview
 
 
@@ -84,7 +93,18 @@ class Action(Record, table="actions", prefix="act", viewed_with="view_agents"):
     previewed = False
     indexes = (
         index("session_id"),
+        index("property_id", where="property_id IS NOT NULL"),
+        index("organization_id", "created_at", "id"),
+        # Its keys repeat, so it is small, and it alone counts any mix of these filters.
+        index(
+            "organization_id",
+            *("agent_id", "sandbox", "tool_name", "approval_status", "execution_status"),
+        ),
         index("organization_id", "id", where="approval_status = 'PENDING'"),
+        index_of_rarities(
+            approval_status=["REJECTED", "EXPIRED", "REFUSED", "WOULD_RUN", "WOULD_ASK"],
+            execution_status=["RUNNING", "FAILED", "UNKNOWN"],
+        ),
         index("lane_id", "id", where="approval_status = 'PENDING'"),
         index("lane_id", "decided_at", where="decided_at IS NOT NULL"),
         index("blocks", unique=True, where="blocks IS NOT NULL"),

@@ -73,7 +73,11 @@ _NEWEST = planned_each_time(
 )
 _STAYS_SINCE = (
     Reservation.select(Reservation.property_id, Reservation.check_in_at, Reservation.check_out_at)
-    .where(Reservation.check_out_at > sa.bindparam("since"), facts.TAKES_THE_HOME)
+    .where(
+        Reservation.check_out_at > sa.bindparam("since"),
+        Reservation.check_in_at <= sa.bindparam("until"),
+        facts.TAKES_THE_HOME,
+    )
     .order_by(Reservation.check_in_at)
 )
 
@@ -157,7 +161,7 @@ class _Past:
             past._zones[home.id] = ZoneInfo(home.timezone)
             past._homes[home.id] = facts.outline_of(home)
         if "occupied" in past._needed:
-            await past._read_stays(work, calls[0].created_at)
+            await past._read_stays(work, calls[0].created_at, max(c.created_at for c in calls))
         if "target" in past._needed and (kind := tool.references.get(tool.locks or "")):
             ids = {call.arguments.get(past._target_field) for call in calls if not call.facts}
             found = await work.db.get_all(kind, filter(None, ids))
@@ -194,9 +198,9 @@ class _Past:
         begun = bisect_right(starts, call.created_at)
         return begun > 0 and latest_ends[begun - 1] > call.created_at
 
-    async def _read_stays(self, work: Work, since: datetime) -> None:
+    async def _read_stays(self, work: Work, since: datetime, until: datetime) -> None:
         spans = defaultdict(list)
-        for property_id, start, end in await work.db.rows(_STAYS_SINCE, since=since):
+        for property_id, start, end in await work.db.rows(_STAYS_SINCE, since=since, until=until):
             spans[property_id].append((start, end))
         for property_id, stays in spans.items():
             starts, ends = zip(*stays, strict=True)

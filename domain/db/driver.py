@@ -25,6 +25,9 @@ class Duplicate(Conflict):
 class Connection(Protocol):
     async def fetch(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any]: ...
 
+    async def fetch_afresh(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any]:
+        """Like `fetch`, with a plan made for these arguments."""
+
     async def fetch_each(self, sql: str, arguments: Sequence[Sequence[Any]]) -> Sequence[Any]:
         """Runs one statement for each list of arguments, in one round trip."""
 

@@ -33,7 +33,8 @@ class Link:
         connection = self._held or await pool.acquire()
         try:
             if len(arguments) == 1:
-                return statement.loaded(await connection.fetch(statement.sql, arguments[0]))
+                fetch = connection.fetch if statement.keeps_plan else connection.fetch_afresh
+                return statement.loaded(await fetch(statement.sql, arguments[0]))
             return statement.loaded(await connection.fetch_each(statement.sql, arguments))
         except BaseException as error:
             if not isinstance(error, Exception):

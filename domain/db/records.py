@@ -9,7 +9,7 @@ organization, and its references cannot leave it.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -100,11 +100,17 @@ def index(*columns: str, unique: bool = False, where: str | None = None) -> sa.I
     return unscoped_index(*scoped, unique=unique, where=where)
 
 
+def index_of_rarities(**rare: Iterable[str]) -> sa.Index:
+    """Lists sandbox rows and those with these values in order, at no cost to the other rows."""
+    tests = [f"{name} = '{value}'" for name, values in rare.items() for value in values]
+    return index("organization_id", "id", where=" OR ".join([*tests, "sandbox = true"]))
+
+
 def unscoped_index(*columns: str, unique: bool = False, where: str | None = None) -> sa.Index:
     """An index across organizations, for authentication and the sweeper."""
     condition = None if where is None else sa.text(where)
     words = [name.removesuffix("_id") for name in columns if name != "organization_id"]
-    name = "_".join(words + re.findall(r"'(\w+)'", (where or "").lower())[:1])
+    name = "_".join(words[:3] + re.findall(r"'(\w+)'", (where or "").lower())[:1])
     return sa.Index(
         name, *columns, unique=unique, postgresql_where=condition, sqlite_where=condition
     )

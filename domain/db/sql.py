@@ -1,7 +1,8 @@
 """SQL that the two databases spell differently."""
 
 from collections.abc import Collection
-from typing import Any
+from enum import StrEnum
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
@@ -10,6 +11,8 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
 from domain.db.types import TextList
+
+Q = TypeVar("Q", bound=sa.Executable)
 
 NEVER: sa.ColumnElement[bool] = sa.literal_column("0") == sa.literal_column("1")
 """Matches no row. `sa.false()` would erase the conditions beside it, the organization's too."""
@@ -38,7 +41,8 @@ def among(value: sa.ColumnElement[Any], texts: Collection[str] | str) -> sa.Colu
     if isinstance(texts, str):
         return _Among(value, sa.bindparam(texts, type_=TextList()))
     if len(texts) == 1:  # Only equality lets an index also give the order.
-        return value == next(iter(texts))
+        [text] = texts
+        return value == (constant(text) if isinstance(text, StrEnum) else text)
     return _Among(value, sa.literal(list(texts), TextList()))
 
 
@@ -47,6 +51,32 @@ def constant(text: str) -> sa.ColumnElement[str]:
     if not text.replace("_", "").replace(".", "").isalnum():
         raise ValueError(f"{text!r} is not a plain word")
     return sa.literal_column(f"'{text}'")
+
+
+def planned_each_time(query: Q) -> Q:
+    """For a query whose best plan depends on its values, as a rare filter's differs from a common
+    one's. PostgreSQL otherwise settles on one plan for all."""
+    return query.execution_options(keeps_plan=False)
+
+
+class _Unsought(FunctionElement[str]):
+    type = sa.Text()
+    inherit_cache = True
+
+
+@compiles(_Unsought)
+def _unsought_on_postgres(element: _Unsought, compiler: SQLCompiler, **options: Any) -> str:
+    return compiler.process(element.clauses, **options)
+
+
+@compiles(_Unsought, "sqlite")
+def _unsought_on_sqlite(element: _Unsought, compiler: SQLCompiler, **options: Any) -> str:
+    return f"+{compiler.process(element.clauses, **options)}"
+
+
+def often_common(column: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
+    """Keeps SQLite to the order of ids. It cannot tell when an index would give it most rows."""
+    return _Unsought(column)
 
 
 def total(values: sa.ColumnElement[int]) -> sa.ColumnElement[int]:
@@ -66,7 +96,9 @@ def _do_update_on_sqlite(clause: Any, compiler: SQLCompiler, **options: Any) -> 
         f"{name} = {compiler.process(value, use_schema=False, **options)}"
         for name, value in dict(clause.update_values_to_set).items()
     )
-    return f"ON CONFLICT ({target}) DO UPDATE SET {changes}"
+    only_if = clause.update_whereclause
+    where = "" if only_if is None else f" WHERE {compiler.process(only_if, **options)}"
+    return f"ON CONFLICT ({target}) DO UPDATE SET {changes}{where}"
 
 
 @compiles(postgresql.dml.OnConflictDoNothing, "sqlite")

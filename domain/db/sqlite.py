@@ -56,6 +56,8 @@ class SqliteConnection:
     async def fetch(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any]:
         return await self._run(lambda: self._raw.execute(sql, arguments).fetchall())
 
+    fetch_afresh = fetch  # SQLite's plans do not depend on the arguments.
+
     async def fetch_each(self, sql: str, arguments: Sequence[Sequence[Any]]) -> Sequence[Any]:
         execute = self._raw.execute
         return await self._run(lambda: [row for each in arguments for row in execute(sql, each)])

@@ -25,6 +25,7 @@ class Compiled:
     sql: str
     tables: frozenset[str]
     is_scoped: bool
+    keeps_plan: bool
     parameters: Sequence[str]
     constants: dict[str, Any]
     storers: Sequence[tuple[int, Converter]]
@@ -70,6 +71,7 @@ class Compiler:
             sql=compiler.string,
             tables=frozenset(_tables_in(statement)),
             is_scoped="org" in names,
+            keeps_plan=statement.get_execution_options().get("keeps_plan", True),
             parameters=names,
             constants={
                 name: bind.effective_value

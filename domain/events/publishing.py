@@ -136,7 +136,7 @@ async def retry_events(work: Work, input: RetryEventsInput) -> list[Event]:
 
 
 async def _checked(work: Work, event: EventInput) -> dict[str, Any]:
-    values = dict(event)
+    values = vars(event).copy()
     if event.payload is None:
         values["payload"] = {}
     elif len(msgspec.json.encode(event.payload)) > limits.PAYLOAD_BYTES:

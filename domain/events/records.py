@@ -6,7 +6,16 @@ from typing import Any
 
 from domain.access.actor import Confinement
 from domain.agents.records import Agent
-from domain.db import Col, Record, column, index, reference, sealed, unscoped_index
+from domain.db import (
+    Col,
+    Record,
+    column,
+    index,
+    index_of_rarities,
+    reference,
+    sealed,
+    unscoped_index,
+)
 from domain.rentals.records import Property, Reservation
 
 GUEST_MESSAGE = "reservation.guest_message"
@@ -74,6 +83,7 @@ class Event(Record, table="events", prefix="evt", viewed_with="view_agents"):
         index("lane_id", "queued_at", "id", where="status = 'PENDING'"),
         index("idempotency_key", unique=True, where="idempotency_key IS NOT NULL"),
         index("reservation_id", where="reservation_id IS NOT NULL"),
+        index_of_rarities(status=["SKIPPED", "UNROUTED"]),
     )
 
 

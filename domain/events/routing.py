@@ -27,12 +27,9 @@ _new_lane = upsert(Lane.table).values(
 )
 _OPEN_LANE = _new_lane.on_conflict_do_update(
     index_elements=["organization_id", "id"],
-    set_={
-        "due_at": sa.case(
-            (Lane.due_at <= _new_lane.excluded.due_at, Lane.due_at),
-            else_=_new_lane.excluded.due_at,
-        )
-    },
+    set_={"due_at": _new_lane.excluded.due_at},
+    # A lane that is due earlier is not written again, but it is locked all the same.
+    where=Lane.due_at.is_(None) | (Lane.due_at > _new_lane.excluded.due_at),
 )
 
 

@@ -84,6 +84,7 @@ class MemoryVersion(Record, table="memory_versions", prefix="memv", viewed_with=
         index("fingerprint", "scope_id", unique=True, where="superseded_at IS NULL"),
         index("session_id", where="session_id IS NOT NULL"),
         index("scope_id", "id", where="superseded_at IS NULL"),
+        index("organization_id", "scope", "source", "author_id", "superseded_at"),
         index("memory_id", "version", unique=True),
         index("memory_id", unique=True, where="superseded_at IS NULL"),
     )

@@ -145,13 +145,18 @@ def require_storable(value: object, field: str = "input", depth: int = 0) -> Non
     if isinstance(value, str):
         if _UNSTORABLE.search(value):
             raise InvalidInput(f"{field} holds a NUL or half a surrogate pair.", field)
-    elif isinstance(value, dict | list):
+    elif isinstance(value, (dict, list)):
         if depth >= limits.JSON_DEPTH:
             raise LimitExceeded(f"JSON may nest {limits.JSON_DEPTH} levels deep at most.", field)
-        items = value.items() if isinstance(value, dict) else ((field, each) for each in value)
-        for name, item in items:
-            require_storable(name, field)
-            require_storable(item, field if field == "payload" else name, depth + 1)
+        if isinstance(value, list):
+            for item in value:
+                require_storable(item, field, depth + 1)
+            return
+        for name, item in value.items():  # Printable text, the usual case, needs no closer look.
+            if not (type(name) is str and name.isprintable()):
+                require_storable(name, field)
+            if not (type(item) is str and item.isprintable()):
+                require_storable(item, field if field == "payload" else name, depth + 1)
     elif isinstance(value, float) and not math.isfinite(value):
         raise InvalidInput(f"{field} must be a finite number.", field)
     elif isinstance(value, int) and abs(value) > _LARGEST_INTEGER:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, Generic, TypeVar, get_type_hints
 
 import pydantic
@@ -13,7 +14,7 @@ from domain import limits
 from domain.access.actor import Confinement
 from domain.db import Record
 from domain.db.ids import prefix_of
-from domain.db.sql import among
+from domain.db.sql import among, planned_each_time
 from domain.desk import Work
 from domain.errors import InvalidInput, LimitExceeded
 from domain.operations.definition import Operation, ToolKind, always, register
@@ -28,6 +29,7 @@ Where = Callable[[Work, Any], Conditions | AsyncConditions]
 
 DEFAULT_PAGE_SIZE = 50
 TOOL_PAGE_SIZE = 20
+_DISORDER = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Listing(Generic[R]):
     async def page(self, work: Work, conditions: Sequence[Condition], window: Window) -> Page[R]:
         """Newest first."""
         kind, size = self.kind, page_size(self.kind, window)
-        query = kind.select().where(*conditions).limit(size + 1)
+        query = planned_each_time(kind.select().where(*conditions).limit(size + 1))
         if window.after:
             query = query.where(kind.id < window.after)
         if window.before:
@@ -74,7 +76,8 @@ class Listing(Generic[R]):
         return Page(rows[:size][::-1], window.before is not None, len(rows) > size)
 
     async def count(self, work: Work, conditions: Sequence[Condition]) -> int:
-        return int(await work.db.value(self.kind.select(sa.func.count()).where(*conditions)))
+        query = self.kind.select(sa.func.count()).where(*conditions)
+        return int(await work.db.value(planned_each_time(query)))
 
     def as_tool(
         self,
@@ -142,7 +145,9 @@ def listing(kind: type[R]) -> Callable[[Where], Listing[R]]:
 def matching(*pairs: tuple[sa.ColumnElement[Any], object]) -> Conditions:
     """The condition for each filter value that was given: a list, a time range or one value."""
     for column, wanted in pairs:
-        if isinstance(wanted, list):
+        if isinstance(wanted, bool):
+            yield column == sa.literal_column(str(wanted).lower())  # As a partial index has it.
+        elif isinstance(wanted, list):
             yield among(column, wanted)
         elif isinstance(wanted, TimeRange):
             if wanted.start:
@@ -151,6 +156,22 @@ def matching(*pairs: tuple[sa.ColumnElement[Any], object]) -> Conditions:
                 yield column < wanted.to
         elif wanted is not None:
             yield column == wanted
+
+
+async def ids_around(work: Work, kind: type[Record], created: TimeRange | None) -> list[Condition]:
+    """Where in the list a time range lies, so that a page is not sought from the list's end.
+
+    Ids and times rise together, give or take a transaction. The kind needs an index on the time.
+    """
+    at, bounds = kind.table.c.created_at, []
+    neighbor = kind.select(kind.id).limit(1)
+    if created and created.start:
+        earlier = neighbor.where(at < created.start - _DISORDER).order_by(at.desc())
+        bounds += [kind.id > each for each in await work.db.values(earlier)]
+    if created and created.to:
+        later = neighbor.where(at > created.to + _DISORDER).order_by(at)
+        bounds += [kind.id < each for each in await work.db.values(later)]
+    return bounds
 
 
 def page_size(kind: type[Record], window: Window) -> int:

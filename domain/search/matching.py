@@ -15,6 +15,7 @@ from domain.operations.listing import Condition
 _COMMON = 2_000
 _TYPO_LETTERS = range(4, 21)
 _WORDS_WITH_TYPOS = 3
+_GUESSES_AT_ONCE = 16
 
 
 def whole(words: Sequence[str]) -> Terms:
@@ -56,6 +57,12 @@ NOTHING = Match(NEVER)
 
 async def having(work: Work, kind: type[Record], terms: Terms) -> Match:
     await work.db.flush()
+    terms = list(terms)
+    for place, spellings in enumerate(terms):
+        if len(spellings) > _GUESSES_AT_ONCE:
+            terms[place] = await _occurring(work, kind, spellings)
+            if not terms[place]:
+                return NOTHING
     rows = await work.db.rows(lookup(kind.table, _COMMON), terms=terms)
     if len(rows) < _COMMON:
         return Match(among(kind.id, [row[0] for row in rows])) if rows else NOTHING
@@ -66,6 +73,20 @@ async def having(work: Work, kind: type[Record], terms: Terms) -> Match:
     )
     # A planner takes a bare LIKE for rare, and would read and sort the whole table.
     return Match(sa.func.coalesce(sa.and_(*has_each), sa.false(), type_=sa.Boolean), True)
+
+
+async def _occurring(work: Work, kind: type[Record], spellings: Sequence[str]) -> list[str]:
+    """Drops most guesses that no row has, since an index is slow to try hundreds together."""
+    typed, *guesses = spellings
+    groups = [
+        guesses[at : at + _GUESSES_AT_ONCE] for at in range(0, len(guesses), _GUESSES_AT_ONCE)
+    ]
+    rows = await work.db.rows_for_each(
+        lookup(kind.table, 1), [{"terms": [group]} for group in ([typed], *groups)]
+    )
+    seen = set(" ".join(row[1] for row in rows).split())
+    kept = [each for group in groups if not seen.isdisjoint(group) for each in group]
+    return [typed, *kept] if rows else []
 
 
 def _has(kind: type[Record], term: str) -> Condition:

@@ -2,7 +2,7 @@
 
 from domain.desk import Work
 from domain.operations.inputs import Ids, Input, TimeRange, about
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import AsyncConditions, ids_around, listing, matching
 from domain.sessions.records import Session, SessionStatus
 
 
@@ -14,11 +14,13 @@ class SessionFilter(Input):
 
 
 @listing(Session)
-def sessions(work: Work, filter: SessionFilter) -> Conditions:
+async def sessions(work: Work, filter: SessionFilter) -> AsyncConditions:
     """Each time that an agent took up a batch of events."""
-    yield from matching(
+    conditions = matching(
         (Session.agent_id, filter.agent_ids),
         (Session.status, filter.statuses),
         (Session.sandbox, filter.sandbox),
         (Session.created_at, filter.created_at),
     )
+    for each in (*conditions, *await ids_around(work, Session, filter.created_at)):
+        yield each

@@ -8,7 +8,16 @@ import msgspec
 
 from domain.access.actor import Confinement
 from domain.agents.records import Agent
-from domain.db import Col, Record, column, index, reference, sealed, unscoped_index
+from domain.db import (
+    Col,
+    Record,
+    column,
+    index,
+    index_of_rarities,
+    reference,
+    sealed,
+    unscoped_index,
+)
 from domain.desk import Origin
 
 
@@ -115,6 +124,8 @@ class Session(Record, table="sessions", prefix="ses", viewed_with="view_agents")
     indexes = (
         unscoped_index("agent_id", "lane_id", unique=True, where="status = 'RUNNING'"),
         index("agent_id", "id"),
+        index("organization_id", "created_at", "id", "status", "sandbox"),
+        index_of_rarities(status=["FAILED"]),
         index("reservation_id", "created_at", where="reservation_id IS NOT NULL"),
     )
 
