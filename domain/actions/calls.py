@@ -1,6 +1,7 @@
 """Decides what becomes of each tool call: it runs, waits for a person, or is refused."""
 
 import logging
+import re
 from collections.abc import Awaitable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -19,6 +20,7 @@ from domain.autonomy.dry_runs import pretend
 from domain.autonomy.ruling import rule_on
 from domain.db import Place
 from domain.db.driver import Contention
+from domain.db.ids import prefix_of
 from domain.db.sql import among
 from domain.db.transaction import NeedsSavepoints
 from domain.desk import Work
@@ -47,6 +49,7 @@ _MAY_HAVE_RUN = Action.select().where(
     ),
 )
 _LONGEST_UNSTORABLE = 2000
+_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.+Z-]+)?")
 
 
 class Request(NamedTuple):
@@ -201,17 +204,22 @@ def _objection(caller: Caller, request: Request, tool: Operation) -> DomainError
         )
     if caller.work.secrets and tool.has_effect and not tool.keeps_secrets:
         for name, value in request.arguments.items():
-            is_text = isinstance(value, str | list | dict) and name not in tool.secret_fields
-            if (
-                is_text
-                and not name.endswith(("At", "Id", "Ids"))
-                and holds_secret(value, caller.work.secrets)
-            ):
+            is_text = name not in tool.secret_fields and _is_free_text(value)
+            if is_text and holds_secret(value, caller.work.secrets):
                 return InvalidInput(
                     f"{name} may not hold a door code or password. Leave that out.",
                     name,
                 )
     return None
+
+
+def _is_free_text(value: Any) -> bool:
+    """One of our ids or a time may hold a short secret by chance, so neither is searched."""
+    if isinstance(value, str):
+        return not (prefix_of(value) or _TIME.fullmatch(value))
+    if isinstance(value, list):
+        return not all(isinstance(each, str) and not _is_free_text(each) for each in value)
+    return isinstance(value, dict)
 
 
 def _repetition(caller: Caller, request: Request) -> Conflict | None:

@@ -16,7 +16,7 @@ from domain.export import export
 from nightdesk.runtime import open_worker
 from nightdesk.scripted import call, play, reply, say
 from tests.access.walk import contents
-from tests.access.world import populate
+from tests.access.world import populate, replay
 from tests.support.mcp_server import TOKEN as MCP_TOKEN
 from tests.support.scenes import key_with, nodes, publish, run_session, settled
 from tests.support.waiting import eventually
@@ -84,7 +84,7 @@ async def plant_in_devices_and_mcp(api, ids):
     await api.mutate("setMcpServerHeaders", serverId=ids["McpServer"], headers=headers)
 
 
-async def plant(api, model, ids):
+async def plant(api, model, served, ids):
     home, lock = {"propertyId": ids["Property"]}, {"deviceId": ids["Device"]}
     await api.mutate("updateProperty", **home, gateCode=CHANGED)
     await api.raw(
@@ -93,24 +93,25 @@ async def plant(api, model, ids):
         {"idempotency-key": "annex"},
     )
     await api.refused("updateProperty", **home, doorCode=DOOR, maxGuests=-1)
-    auto = ("getProperty", "getCode", "createTask", "save_memory", "schedule_follow_up", "search")
-    modes = [{"name": name, "mode": "AUTO"} for name in auto]
-    modes += [{"name": name, "mode": "ASK"} for name in ("updateProperty", "createCode")]
+    asked = ("updateProperty", "createCode")
+    modes = [{"name": t.name, "mode": "ASK" if t.name in asked else "AUTO"} for t in served.tools]
     await api.mutate("setToolModes", agentId=ids["Agent"], tools=modes)
 
     told = f"The door is {DOOR}, the Wi-Fi {WIFI}, the gate {CHANGED} and the PIN {PIN}."
+    everywhere = [
+        call(tool.name, **tool.arguments(ids, path, told))
+        for tool in served.tools
+        for path, slot in tool.paths()
+        if slot.type == "String" and not slot.options
+    ]
     script = play(
         reply(call("getProperty", **home), call("getCode", codeId=ids["AccessCode"])),
+        *(reply(*everywhere[first : first + 50]) for first in range(0, len(everywhere), 50)),
         reply(
             say(told),
-            call("createTask", name=told, departmentId=ids["Department"], **home),
-            call("save_memory", scope="ORGANIZATION", content=told),
-            call("schedule_follow_up", delayMinutes=1, note=told),
-            call("search", query=DOOR),
             call("getProperty", propertyId=DOOR),
             call("getProperty", **{WIFI: 1}),
             call(DOOR),
-            call("updateProperty", **home, notes=told),
             call("updateProperty", **home, gateCode=PROPOSED),
             call("createCode", **lock, name="Plumber"),
         ),
@@ -118,12 +119,12 @@ async def plant(api, model, ids):
     )
     session = await run_session(api, model, script)
     assert set(found_in(session)) == {DOOR, WIFI, PIN, CHANGED, PROPOSED}
-    await api.mutate(
-        "approveAction",
-        actionId=session["actions"][-1]["id"],
-        editedArguments={"pin": EDITED},
-        reason=f"Use {EDITED}, not {PIN}.",
-    )
+    approval = {"actionId": session["actions"][-1]["id"], "editedArguments": {"pin": EDITED}}
+    approval["reason"] = f"Use {EDITED}, not {PIN}."
+    lesson = await api.refused("approveAction", **approval, remember={"scope": "ORGANIZATION"})
+    assert (lesson.code, lesson.field) == ("INVALID_INPUT", "reason")
+    await api.mutate("approveAction", **approval)
+    await replay(api, ids["Agent"], sessionIds=[session["id"]])
 
     # The next session is told of these proposals, and repeats all that it is told.
     model.script = lambda request: reply(say(json.dumps(request.body["messages"])))
@@ -179,7 +180,7 @@ async def test_a_planted_secret_is_found_nowhere(
         ids = await populate(api, model, mock)
         await plant_in_calendars_and_webhooks(api, ids)
         await plant_in_devices_and_mcp(api, ids)
-        await plant(api, model, ids)
+        await plant(api, model, served, ids)
         await eventually(lambda: heard)
         await eventually(
             lambda: nodes(api, 'webhookDeliveries(filter: {kinds: ["action.decided"]})', "id")

@@ -48,8 +48,7 @@ async def populate(api, model, mock, name="Seaview"):
     await api.mutate("setAgentSkills", agentId=agent, skillIds=[skill])
     script = play(reply(call("lockDevice", deviceId=rental.lock)), say(f"{name} is seen to."))
     session = await run_session(api, model, script, reservationId=rental.stay, payload={"at": name})
-    replay = await api.mutate("startReplay", "id", agentId=agent)
-    await eventually(lambda: _is_over(api, replay["id"]))
+    await replay(api, agent)
     rule = {"name": "Never", "effect": "ASK"} | {n: SAMPLES[n] for n in ("toolName", "condition")}
     [rule] = (await api.mutate("addApprovalRule", "rules { id }", agentId=agent, **rule))["rules"]
     known = {
@@ -69,9 +68,14 @@ async def populate(api, model, mock, name="Seaview"):
     return ids
 
 
-async def _is_over(api, replay_id):
-    replay = await fetch(api, "replay", replay_id, "outcome { status }")
-    return replay["outcome"]["status"] == "COMPLETED"
+async def replay(api, agent_id, **input):
+    started = await api.mutate("startReplay", "id", agentId=agent_id, **input)
+
+    async def is_over():
+        found = await fetch(api, "replay", started["id"], "outcome { status }")
+        return found["outcome"]["status"] == "COMPLETED"
+
+    await eventually(is_over)
 
 
 async def _newest(api, served, kind):

@@ -27,6 +27,13 @@ def test_the_page_of_limits_is_current():
     assert PAGE.read_text() == current_page(), "Run python -m tests.support.limits_page"
 
 
+def test_a_body_has_room_for_the_largest_file_and_the_largest_batch_of_events():
+    assert (
+        max(limits.CSV_CHARACTERS, limits.EVENTS_PER_PUBLISH * limits.PAYLOAD_BYTES)
+        < limits.BODY_BYTES
+    )
+
+
 def body(query, **variables):
     return json.dumps({"query": query, "variables": variables}).encode()
 
