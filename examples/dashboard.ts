@@ -22,9 +22,10 @@ const INBOX: TypedDocumentNode<{ pendingActions: Update }, { after: string | nul
   }
 `;
 
+Object.assign(globalThis, { WebSocket }); // Apollo needs the global, which Node.js 20 lacks.
+
 const socket = createClient({
   url: process.argv[2].replace(/^http/, "ws"),
-  webSocketImpl: WebSocket,
   connectionParams: { authorization: `Bearer ${process.env.KEY}` },
   retryAttempts: 0, // Its own retries would send the first cursor again, not the latest.
 });

@@ -3,6 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Iterator
 from difflib import get_close_matches
+from typing import Any
 
 import redis.asyncio as redis
 import sqlalchemy as sa
@@ -34,7 +35,7 @@ _REACH = (
     "Check its address and secret in the console. "
     f"One on a private network must be in {PREFIX}ALLOWED_ADDRESSES."
 )
-_CONNECTORS = {
+_CONNECTORS: dict[type[Any], str] = {
     DeviceConnector: _REACH,
     McpServer: _REACH,
     CalendarFeed: _REACH,
