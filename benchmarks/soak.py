@@ -48,11 +48,16 @@ async def soak(folder, seconds, per_second):
         while not load.done():
             samples.append(await asyncio.to_thread(sample, stage.cluster))
             await asyncio.wait([load], timeout=seconds / SAMPLES)
+        growth = report(samples)
         stored, problems = await stage.verdict()
-
     print(f"{len(stored.events):,} events and {len(stored.sessions):,} sessions in {seconds:g} s")
+    return growth + problems
+
+
+def report(samples):
+    """Prints the samples, and gives what has grown."""
     print("The median of each quarter. The first is the warm-up, so the second is the baseline.")
-    size = len(samples) // 4
+    size, problems = len(samples) // 4, []
     for name in samples[0]:
         quarters = [median(each[name] for each in samples[n * size :][:size]) for n in range(4)]
         print(f"{name:24}", *(f"{each:7.1f}" for each in quarters))
