@@ -13,6 +13,8 @@ from aiohttp.test_utils import TestServer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
+from domain.errors import OutcomeUnknown
+from domain.operations.definition import Outside
 from nightdesk.scripted import call, http_error, play, say
 from nightdesk.telemetry.logs import _Json
 from nightdesk.telemetry.metrics import serving_metrics
@@ -128,6 +130,31 @@ async def test_a_trace_runs_from_the_request_to_each_tool(database_url, model, c
     counted = ("gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens")
     used = sum(attributes(each)[name] for each in (first, last) for name in counted)
     assert used == session["totalTokens"]
+    assert SECRET.encode() not in b"".join(collector.bodies)
+
+
+@one_database
+async def test_an_unconfirmed_unlock_shows_in_its_trace(
+    database_url, model, collector, monkeypatch
+):
+    async def send(_):
+        raise OutcomeUnknown(SECRET)
+
+    async def unlock(work, device):
+        return Outside(send, device)
+
+    monkeypatch.setattr("domain.rentals.commands.unlock", unlock)
+    async with running_app(
+        database_url, model.url, otlp_endpoint=str(collector.make_url(""))
+    ) as app:
+        api = await app.new_organization()
+        home = await create(api, "Property", name="Larch")
+        lock = await create(api, "Device", name="Door", type="LOCK", propertyId=home)
+        await create_agent(api, auto=["unlockDevice"])
+        await run_session(api, model, play(call("unlockDevice", deviceId=lock)))
+    spans = {each.name: each for each in spans_in(collector.bodies)}
+    assert spans["send unlockDevice"].parent_span_id == spans["invoke_agent"].span_id
+    assert attributes(spans["send unlockDevice"])["error.type"] == "UNKNOWN"
     assert SECRET.encode() not in b"".join(collector.bodies)
 
 
