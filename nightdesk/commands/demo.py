@@ -63,6 +63,7 @@ def _settings(folder: Path, host: str, port: int) -> Settings:
         encryption_key=secrets.token_urlsafe(32),
         public_url=f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}",
         graphiql=True,
+        log_level="warning",
         session_retention_days=30,
         shutdown_seconds=2,
     )

@@ -1,7 +1,9 @@
 """Stale proposals, and reasons that are kept as memories."""
 
+from domain.db.link import Link
 from nightdesk.scripted import call
 from tests.autonomy.support import actions_of
+from tests.support.marks import one_database
 from tests.support.rentals import book, days, rejects
 from tests.support.scenes import create_agent, fetch, key_with, nodes
 
@@ -43,6 +45,7 @@ async def test_a_proposal_whose_stay_changed_needs_confirming(api, model, rental
     assert await fetch(api, "device", rental.lock, "locked") == {"locked": False}
 
 
+@one_database
 async def test_only_what_a_proposal_would_overwrite_makes_it_stale(app, api, model, rental):
     await create_agent(api, ask=["setDeviceTemperature", "updateCode", "updateTaskStatus"])
     heat, pin, task = await actions_of(
@@ -70,6 +73,7 @@ async def test_only_what_a_proposal_would_overwrite_makes_it_stale(app, api, mod
     assert list(gone.values()) == ["APPROVED", "FAILED", "taskId: there is no such task.", False]
 
 
+@one_database
 async def test_a_reason_is_kept_as_a_memory_in_the_same_call(api, model, rental):
     await create_agent(api, ask=["setDeviceTemperature"])
     heat = call("setDeviceTemperature", deviceId=rental.thermostat, temperature=85)
@@ -88,3 +92,24 @@ async def test_a_reason_is_kept_as_a_memory_in_the_same_call(api, model, rental)
     assert await nodes(api, "memories", "scopeId current { content source }") == [
         {"scopeId": rental.home, "current": {"content": decision["reason"], "source": "HUMAN_SET"}}
     ]
+
+
+@one_database
+async def test_the_inbox_learns_what_is_stale_without_a_query_for_each_row(
+    api, model, rental, monkeypatch
+):
+    await create_agent(api, ask=["updateReservation"])
+    stays = [await book(api, rental.home, day, day + 1) for day in range(10, 20)]
+    calls = [call("updateReservation", reservationId=each, guestCount=2) for each in stays]
+    await actions_of(api, model, *calls)
+    await api.mutate("cancelReservation", reservationId=stays[-1])
+    send, reads = Link.send, []
+
+    def counting(link, statement, params):
+        reads.extend([statement] if statement.tables == {"reservations"} else [])
+        return send(link, statement, params)
+
+    monkeypatch.setattr(Link, "send", counting)
+    inbox = await nodes(api, "actions", "stale staleReasons")
+    assert [each["stale"] for each in inbox] == [True] + [False] * 9
+    assert len(reads) == 1

@@ -6,6 +6,7 @@ import pytest
 
 from nightdesk.scripted import call, play, say
 from tests.autonomy.support import actions_of, decrypted, guest_message, search_index
+from tests.support.marks import one_database
 from tests.support.rentals import book
 from tests.support.scenes import create, create_agent, fetch, key_with, nodes, publish, run_session
 from tests.support.waiting import eventually
@@ -144,6 +145,7 @@ async def test_an_erasure_outlasts_a_session_that_is_running(app, api, model, re
     assert await leaks(app, api) == set()
 
 
+@one_database
 async def test_an_import_does_not_bring_the_name_back(api):
     await create(api, "Property", name="Hillside")
     content = "Code,Guest,Listing,Arrival,Nights\nC1,Zsófia Quillfeather,Hillside,2031-03-25,{}"

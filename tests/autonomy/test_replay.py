@@ -4,6 +4,7 @@ import asyncio
 
 from nightdesk.scripted import call, play, say
 from tests.autonomy.support import actions_of, decrypted, dry_run, guest_message, session_of
+from tests.support.marks import one_database
 from tests.support.rentals import rejects
 from tests.support.scenes import create, create_agent, fetch, key_with, nodes, run_session
 from tests.support.tool_cases import Change, cases_for, staff, tool_kinds
@@ -57,6 +58,7 @@ async def test_no_tool_takes_effect_in_a_dry_run(app, api, model):
         assert await nodes(api, "actions(filter: {approvalStatuses: [PENDING]})", "id") == []
 
 
+@one_database
 async def test_a_dry_run_shows_what_confinement_would_hold(api, model, rental):
     agent = await create_agent(api, auto=["cancelReservation", "lockDevice"])
     calls = [
@@ -118,6 +120,7 @@ async def test_a_replay_meets_the_past_as_it_was_and_shows_the_difference(api, m
     assert len(await nodes(api, "agentVersions", "id")) == 1
 
 
+@one_database
 async def test_an_unchanged_draft_differs_in_nothing(api, model, rental):
     """Even where the original was refused as a repeat, and its proposal still waits."""
     agent = await create_agent(api, ask=[HEAT])
@@ -160,6 +163,7 @@ async def test_a_replay_obeys_the_budget_and_can_be_cancelled(api, model, rental
     assert len(model.requests) == 4
 
 
+@one_database
 async def test_one_mutation_goes_back_to_an_earlier_version(api, model, rental):
     agent = await create_agent(api, instructions="First.", auto=["unlockDevice"])
     [action] = await actions_of(api, model, call("unlockDevice", deviceId=rental.lock))

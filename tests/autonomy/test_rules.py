@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from nightdesk.scripted import call
 from tests.autonomy.support import actions_of, guest_message
+from tests.support.marks import one_database
 from tests.support.rentals import book, rejects
 from tests.support.scenes import create, create_agent, fetch, key_with
 
@@ -39,6 +40,7 @@ def set_hour(app, hour):
     app.clock.set(datetime.now(UTC).replace(hour=hour, minute=0) + timedelta(days=1))
 
 
+@one_database
 async def test_rules_decide_and_the_action_says_which(app, api, model, rental):
     agent = await create_agent(api, ask=[HEAT], auto=["createTask"])
     await api.mutate("updateProperty", propertyId=rental.home, timezone="Asia/Tokyo")
@@ -132,6 +134,7 @@ async def test_the_trial_agrees_with_the_live_decision(app, api, model, rental):
     assert (await try_rule(api, ruled, condition))["wouldRun"] == live.count("AUTO_EXECUTED")
 
 
+@one_database
 async def test_a_long_record_of_approvals_suggests_a_rule(api, model, rental):
     agent = await create_agent(api, ask=[HEAT])
     query = f"""query($agent: ID!) {{

@@ -5,7 +5,7 @@ import { badge, status } from "../../components/badge.js";
 import { button, linkButton } from "../../components/button.js";
 import { formDialog } from "../../components/dialog.js";
 import { difference } from "../../components/difference.js";
-import { disclosure, figures, meta, section } from "../../components/layout.js";
+import { disclosure, figures, meta, notice, section } from "../../components/layout.js";
 import { time } from "../../components/time.js";
 import { toast } from "../../components/toast.js";
 import { value } from "../../components/values.js";
@@ -22,7 +22,7 @@ const RUN = "id totalTokens estimatedCost";
 const OUTCOME = `outcome { status sessionCount finishedCount newCallCount
   approved { total same changed } rejected { total same changed }
   original { tokens estimatedCost } replayed { tokens estimatedCost }
-  sessions { status original { ${RUN} createdAt property { name timezone } } replayed { ${RUN} }
+  sessions { status original { ${RUN} createdAt property { name timezone } } replayed { ${RUN} error }
     calls { difference original { ${CALL} } replayed { ${CALL} } } } }`;
 const DRAFT = "draft { instructions model skills { skill { id } } }";
 const TONES = { CHANGED: "warn", DROPPED: "bad", NEW: "busy" };
@@ -46,7 +46,8 @@ export async function comparison(agent, id, signal) {
     fill(progress, totals(outcome));
     fill(
       pairs,
-      !different.length && h("p.muted", "No session has come out differently."),
+      skippedNotice(outcome.sessions.filter((each) => each.status === "SKIPPED")),
+      done.length > 0 && !different.length && h("p.muted", "No session has come out differently."),
       different.map(pair),
       same.length > 0 &&
         disclosure(
@@ -65,6 +66,12 @@ export async function comparison(agent, id, signal) {
       section({ title: "The draft" }, difference(agent.instructions, draft.instructions)),
     section({ title: "What would be different" }, pairs),
   ];
+}
+
+function skippedNotice(skipped) {
+  const error = skipped.find(({ replayed }) => replayed?.error)?.replayed.error;
+  const text = `${count(skipped.length, "session was", "sessions were")} not replayed. `;
+  return skipped.length > 0 && notice("warn", text, error);
 }
 
 function totals({ status: state, sessionCount, finishedCount, original, replayed, ...calls }) {
