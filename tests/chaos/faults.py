@@ -16,7 +16,19 @@ CUT = """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"""
 
 
+async def freeze_in_a_call(stage, process):
+    """Gives an asyncio.Event, which is set once another process has finished that call's batch."""
+    try:
+        async with asyncio.timeout(10):
+            return await stage.taskmaker.catch(process.env["ANTHROPIC_API_KEY"], process.freeze)
+    except TimeoutError:  # It is getting no work.
+        process.freeze()
+        return asyncio.Event()
+
+
 async def kill(stage, process):
+    if process in (stage.cluster.workers or stage.cluster.apis):
+        await freeze_in_a_call(stage, process)
     await stage.kill(process)
     await stage.revive(process)
 
@@ -29,12 +41,7 @@ async def terminate(stage, process):
 
 async def freeze(stage, worker):
     """Wakes it, with a reply in hand, once another worker has finished its batch."""
-    try:
-        async with asyncio.timeout(10):
-            finished = await stage.taskmaker.catch(worker.env["ANTHROPIC_API_KEY"], worker.freeze)
-    except TimeoutError:  # It is getting no work.
-        worker.freeze()
-        finished = asyncio.Event()
+    finished = await freeze_in_a_call(stage, worker)
     with suppress(TimeoutError):
         await asyncio.wait_for(finished.wait(), stage.shape.model_timeout_seconds - 3)
     worker.thaw()

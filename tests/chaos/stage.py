@@ -58,7 +58,7 @@ async def installation(folder, shape, model, **settings):
         for number in range(shape.workers):
             cluster.workers.append(await cluster.worker(env={"ANTHROPIC_API_KEY": f"w{number}"}))
         cluster.apis = await asyncio.gather(*(cluster.serve() for _ in range(shape.apis)))
-        await eventually(lambda: all(map(_times_ready, cluster.workers)), PATIENCE_SECONDS)
+        await eventually(lambda: all(map(_times_ready, cluster.processes)), PATIENCE_SECONDS)
         yield cluster
 
 
