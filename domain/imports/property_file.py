@@ -110,7 +110,11 @@ def _read(content: str) -> tuple[list[_Row], list[Problem]]:
     }
     if "name" not in positions:
         raise InvalidInput('No column names the properties. Call one "Name".', "content")
-    filled = (line for line in table.rows() if not is_total(line[1]))
+    filled = (
+        (number, cells)
+        for number, cells in table.rows()
+        if any(map(fold, cells)) and not is_total(cells)
+    )
     lines = list(islice(filled, limits.PROPERTIES_PER_IMPORT + 1))
     if len(lines) > limits.PROPERTIES_PER_IMPORT:
         raise LimitExceeded(f"A file may hold {limits.PROPERTIES_PER_IMPORT:,} properties at most.")

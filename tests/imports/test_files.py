@@ -25,6 +25,7 @@ Larch 4B;4;１,５;４ pm;0042 secret;yes;Kim
 Spruce 2;;2;;;No;
 Aspen 7;many;1;;;;
 larch 4b;2;;;;;
+-----
 Total;6;3,5;;;;
 """
 
