@@ -255,8 +255,8 @@ async def test_only_a_current_guest_gets_a_code_or_an_open_door(scene):
     assert all(await granted())
     now = {"checkInAt": days(-1), "checkOutAt": days(2)}
     for stay in [
+        {"checkInAt": days(1), "checkOutAt": days(2)},  # First, since the rest end the code.
         {"checkInAt": days(-3), "checkOutAt": days(-1)},
-        {"checkInAt": days(1), "checkOutAt": days(2)},
         now | {"status": "TENTATIVE"},
         now | {"status": "UNVERIFIED"},
     ]:

@@ -11,11 +11,12 @@ from pydantic import AfterValidator
 from domain.db.sql import NEVER
 from domain.desk import Work
 from domain.errors import Conflict, InvalidInput
-from domain.operations.definition import always, mutation, query
+from domain.operations.definition import Outside, always, mutation, query
 from domain.operations.inputs import Ids, Input, Moment, Name, Secret, Shape, Update, about, kept
 from domain.operations.listing import Condition, Conditions, listing, matching
 from domain.operations.results import brief
 from domain.rentals import commands, storing
+from domain.rentals.code_ties import tie
 from domain.rentals.commands import CodeOutcome
 from domain.rentals.devices import device_of_type
 from domain.rentals.fields import EXTERNAL_ID, CodeId, DeviceId, ReservationId
@@ -141,7 +142,10 @@ async def create_code(work: Work, input: CreateCodeInput) -> CodeOutcome:
     _check_window(work, values.get("starts_at"), values.get("ends_at"))
     taken = await _pins_in_use(work, device)
     values["pin"] = _require_unused(input.pin, taken) if input.pin else _random_pin(taken)
-    return await commands.create_code(work, device, values)
+    outcome = await commands.create_code(work, device, values)
+    if stay:
+        await tie(work, outcome.expected if isinstance(outcome, Outside) else outcome, stay)
+    return outcome
 
 
 async def change_code(work: Work, code: AccessCode, values: Values) -> CodeOutcome:
@@ -151,7 +155,8 @@ async def change_code(work: Work, code: AccessCode, values: Values) -> CodeOutco
         return code
     if "device_id" in changes:
         raise InvalidInput("deviceId: a code cannot move to another lock.", "deviceId")
-    await _stay_for(work, changes.get("reservation_id"), device)
+    if "reservation_id" in changes:
+        await tie(work, code, await _stay_for(work, changes["reservation_id"], device))
     after = code.but(**changes)
     if changes.keys() & {"starts_at", "ends_at"}:
         _check_window(work, after.starts_at, after.ends_at)

@@ -160,6 +160,7 @@ class CheckInState(Word):
     NO_SHOW = auto()
 
 
+AWAY_FOR_GOOD = (CheckInState.CHECKED_OUT, CheckInState.NO_SHOW)
 GUEST_DETAILS = ("guest_name", "guest_email", "guest_phone", "phone_last4")
 
 
@@ -212,13 +213,13 @@ class Reservation(Record, table="reservations", prefix="res", viewed_with="view_
     def open_to(self, guest: Confinement) -> bool:
         return self.id == guest.reservation_id
 
+    def is_over(self, now: datetime) -> bool:
+        return self.check_in_state in AWAY_FOR_GOOD or self.check_out_at <= now
+
     def is_under_way(self, now: datetime) -> bool:
         """Whether the guest has the right to be in the property at this moment."""
-        return (
-            self.status is ReservationStatus.CONFIRMED
-            and self.check_in_state in (CheckInState.NOT_ARRIVED, CheckInState.CHECKED_IN)
-            and self.check_in_at <= now < self.check_out_at
-        )
+        is_confirmed = self.status is ReservationStatus.CONFIRMED
+        return is_confirmed and self.check_in_at <= now and not self.is_over(now)
 
 
 class TaskStatus(Word):

@@ -234,7 +234,7 @@ class CancelReservationInput(Input):
 )
 async def cancel_reservation(work: Work, input: CancelReservationInput) -> Reservation:
     """Cancels a reservation, which frees its dates, and gives it. This refunds nothing and tells
-    no booking site. Check listCodes afterwards for a door code that the guest still has."""
+    no booking site. The door codes that name this stay are removed within seconds."""
     stay = await work.db.get(Reservation, input.reservation_id)
     if stay.status is ReservationStatus.CANCELLED:
         return stay

@@ -1,4 +1,4 @@
-"""At a property that asks for it, each confirmed stay has a code on each lock.
+"""A code follows its stay. At a property that asks for it, each confirmed stay is given one.
 
 A job compares stays with their codes, so it does not matter what changed a stay. It acts only when
 the stay changes: a code that a person edits or deletes is left as they left it.
@@ -14,17 +14,20 @@ import sqlalchemy as sa
 from domain import audit
 from domain.access.actor import Actor
 from domain.connectors import code_writes
-from domain.db import Col, Record, index, reference
+from domain.db import Record
+from domain.db.sql import among
 from domain.desk import Desk, Work
 from domain.errors import Conflict, OutsideFailure
 from domain.limits import NAME_CHARACTERS
 from domain.operations.definition import Outside, mutation
 from domain.operations.inputs import Input, about
-from domain.rentals import commands
+from domain.rentals import commands, storing
+from domain.rentals.code_ties import FOLLOWED, CodeTie, tie
 from domain.rentals.codes import CreateCodeInput, create_code
 from domain.rentals.commands import CodeOutcome
 from domain.rentals.fields import PropertyId
 from domain.rentals.records import (
+    AWAY_FOR_GOOD,
     AccessCode,
     Device,
     DeviceType,
@@ -36,20 +39,6 @@ from domain.rentals.records import (
 
 # A stay that is extended soon after it has ended gets its PIN back.
 _FOLLOWED_AFTER_CHECK_OUT = timedelta(days=7)
-
-
-class StayCode(Record, table="stay_codes", prefix="staycode"):
-    """Ties a code to a stay, with the stay's place and dates as the code last followed them."""
-
-    reservation_id: Col[str] = reference(Reservation)
-    device_id: Col[str] = reference(Device)
-    code_id: Col[str] = reference(AccessCode)
-    property_id: Col[str]
-    check_in_at: Col[datetime]
-    check_out_at: Col[datetime]
-
-    previewed = False
-    indexes = (index("reservation_id", "device_id", unique=True),)
 
 
 def _same(one: type[Record], other: type[Record], *conditions: Any) -> sa.ColumnElement[bool]:
@@ -67,22 +56,20 @@ _WITHOUT_A_CODE = (
         _same(Reservation, Property, Reservation.property_id == Property.id),
         Reservation.status == ReservationStatus.CONFIRMED,
         Reservation.check_out_at > sa.bindparam("now"),
+        ~among(Reservation.check_in_state, AWAY_FOR_GOOD),
         ~sa.exists().where(
-            _same(StayCode, Reservation, StayCode.reservation_id == Reservation.id),
-            StayCode.device_id == Device.id,
+            _same(CodeTie, Reservation, CodeTie.reservation_id == Reservation.id),
+            CodeTie.device_id == Device.id,
+            CodeTie.is_provided,
         ),
     )
     .order_by(Reservation.check_in_at)
 )
-_OUT_OF_STEP = sa.select(
-    StayCode.organization_id, StayCode.reservation_id, StayCode.device_id
-).where(
-    _same(StayCode, Reservation, StayCode.reservation_id == Reservation.id),
+_OUT_OF_STEP = sa.select(CodeTie.organization_id, CodeTie.reservation_id, CodeTie.id).where(
+    _same(CodeTie, Reservation, CodeTie.reservation_id == Reservation.id),
     sa.or_(
-        Reservation.status != ReservationStatus.CONFIRMED,
-        Reservation.property_id != StayCode.property_id,
-        Reservation.check_in_at != StayCode.check_in_at,
-        Reservation.check_out_at != StayCode.check_out_at,
+        *(getattr(Reservation, name) != getattr(CodeTie, name) for name in FOLLOWED),
+        among(Reservation.check_in_state, AWAY_FOR_GOOD),
         Reservation.check_out_at < sa.bindparam("long_ago"),
     ),
 )
@@ -105,46 +92,75 @@ async def set_stay_codes(work: Work, input: SetStayCodesInput) -> Property:
 
 async def follow_stays(desk: Desk) -> None:
     now, db = desk.clock.now(), desk.database.unscoped()
-    stale = await db.rows(_OUT_OF_STEP, long_ago=now - _FOLLOWED_AFTER_CHECK_OUT)
-    for organization_id, stay_id, lock_id in [*stale, *await db.rows(_WITHOUT_A_CODE, now=now)]:
-        # A lock that is offline or busy gets its turn in a later round.
-        with suppress(OutsideFailure, Conflict):
-            await desk.transact(Actor.system(organization_id), partial(_follow, stay_id, lock_id))
+    for step, due, params in (
+        (_follow, _OUT_OF_STEP, {"long_ago": now - _FOLLOWED_AFTER_CHECK_OUT}),
+        (_provide, _WITHOUT_A_CODE, {"now": now}),
+    ):
+        for organization_id, *ids in await db.rows(due, **params):
+            # A lock that is offline or busy gets its turn in a later round.
+            with suppress(OutsideFailure, Conflict):
+                await desk.transact(Actor.system(organization_id), partial(step, *ids))
 
 
-async def _follow(stay_id: str, lock_id: str, work: Work) -> None:
+async def _follow(stay_id: str, code_id: str, work: Work) -> None:
     stay = await work.db.get(Reservation, stay_id, lock=True)
-    lock = await work.db.get(Device, lock_id, lock=True)
-    pair = StayCode.reservation_id == stay_id, StayCode.device_id == lock_id
-    tie = await work.db.first(StayCode, StayCode.select().where(*pair))
-    is_wanted = (
-        stay.status is ReservationStatus.CONFIRMED
-        and stay.check_out_at > work.now
-        and stay.property_id == lock.property_id
-        and not lock.is_gone()
-    )
-    followed = {
-        name: getattr(stay, name) for name in ("property_id", "check_in_at", "check_out_at")
-    }
-    if tie is None:
-        if is_wanted:
-            code = await _existing(work, stay, lock) or await _new(work, stay, lock)
-            work.db.insert(
-                StayCode, reservation_id=stay_id, device_id=lock_id, code_id=code.id, **followed
-            )
+    code = await work.db.get(AccessCode, code_id, lock=True)
+    lock = await work.db.get(Device, code.device_id, lock=True)
+    before = await work.db.find(CodeTie, code_id, lock=True)
+    if before is None or before.reservation_id != stay_id:
         return
-    code = await work.db.get(AccessCode, tie.code_id, lock=True)
     is_live = not code.is_gone() and code.pending is not PendingChange.REMOVE
-    is_live &= code.reservation_id == stay_id
-    if not is_wanted:
-        work.db.delete(tie)
+    has_moved = (before.check_in_at, before.check_out_at) != (stay.check_in_at, stay.check_out_at)
+    start, end = _moved_window(code, before, stay)
+    has_no_time_left = is_live and has_moved and end <= max(start, work.now)
+    if _is_called_off(before, stay) or has_no_time_left:
+        work.db.delete(before)
         if is_live:
             await _settled(work, await commands.delete_code(work, lock, code))
-    elif any(getattr(tie, name) != value for name, value in followed.items()):
-        work.db.update(tie, **followed)
-        if is_live:
-            window = {"starts_at": stay.check_in_at, "ends_at": stay.check_out_at}
-            await _settled(work, await commands.update_code(work, lock, code, window))
+        return
+    await tie(work, code, stay)
+    window = storing.differences(code, {"starts_at": start, "ends_at": end})
+    if is_live and has_moved and window:
+        await _settled(work, await commands.update_code(work, lock, code, window))
+
+
+def _is_called_off(before: CodeTie, stay: Reservation) -> bool:
+    """A code that a person made for a stay that was never confirmed does not wait for that."""
+    return (
+        stay.status is ReservationStatus.CANCELLED
+        or (before.status is ReservationStatus.CONFIRMED and stay.status is not before.status)
+        or stay.check_in_state in AWAY_FOR_GOOD
+        or stay.property_id != before.property_id
+    )
+
+
+def _moved_window(
+    code: AccessCode, before: CodeTie, stay: Reservation
+) -> tuple[datetime, datetime]:
+    """An end that reached the stay's moves with it. One that lay inside it is never widened."""
+    start, end = stay.check_in_at, stay.check_out_at
+    if code.starts_at and code.starts_at > before.check_in_at:
+        start = max(start, code.starts_at)
+    if code.ends_at and code.ends_at < before.check_out_at:
+        end = min(end, code.ends_at)
+    return start, end
+
+
+async def _provide(stay_id: str, lock_id: str, work: Work) -> None:
+    stay = await work.db.get(Reservation, stay_id, lock=True)
+    lock = await work.db.get(Device, lock_id, lock=True)
+    pair = CodeTie.reservation_id == stay_id, CodeTie.device_id == lock_id
+    if (
+        stay.status is not ReservationStatus.CONFIRMED
+        or stay.is_over(work.now)
+        or stay.property_id != lock.property_id
+        or lock.is_gone()
+        or await work.db.first(CodeTie, CodeTie.select().where(*pair, CodeTie.is_provided))
+    ):
+        return  # A change, or another worker, came first.
+    code = await _existing(work, stay, lock) or await _new(work, stay, lock)
+    if tied := await tie(work, code, stay):
+        work.db.update(tied, is_provided=True)
 
 
 async def _existing(work: Work, stay: Reservation, lock: Device) -> AccessCode | None:
@@ -153,7 +169,8 @@ async def _existing(work: Work, stay: Reservation, lock: Device) -> AccessCode |
         AccessCode.reservation_id == stay.id,
         AccessCode.device_id == lock.id,
         AccessCode.deleted_at.is_(None),
-        AccessCode.ends_at > work.now,
+        AccessCode.starts_at <= max(stay.check_in_at, work.now),
+        AccessCode.ends_at >= stay.check_out_at,
     )
     found = await work.db.all(AccessCode, theirs.order_by(AccessCode.id))
     if any(each.pending is PendingChange.PUT for each in found):
