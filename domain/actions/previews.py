@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,11 +14,12 @@ from domain.errors import Conflict, Forbidden, InvalidInput, OutsideFailure
 from domain.operations.perform import Call, is_within_confinement, resolve
 from domain.operations.preview import Preview, rehearse, summarize
 from domain.operations.results import plain, shown_columns
-from domain.rentals.records import CheckInState, Reservation, ReservationStatus
+from domain.rentals.records import AWAY_FOR_GOOD, Reservation, ReservationStatus
 
 _STAY_CHANGES = (
     "The stay has been cancelled.",
     "The guest has left, or never came.",
+    "The stay's check-out time has passed.",
     "The stay has moved to other dates or another property.",
 )
 
@@ -40,7 +42,7 @@ async def preview_of(work: Work, call: Call, stay_ids: Iterable[str | None] = ()
     if not (wanted := set(filter(None, stay_ids))):
         return preview
     stays = await work.db.get_all(Reservation, wanted)
-    return replace(preview, stays={stay.id: _standing(stay) for stay in stays})
+    return replace(preview, stays={stay.id: _standing(stay, work.now) for stay in stays})
 
 
 async def changes_since(work: Work, actions: Sequence[Action]) -> list[list[str]]:
@@ -59,15 +61,18 @@ async def changes_since(work: Work, actions: Sequence[Action]) -> list[list[str]
         if kind
         for record in await work.db.get_all(kind, ids)
     }
-    return [list(dict.fromkeys(_changes(each, current))) if each else [] for each in previews]
+    return [
+        list(dict.fromkeys(_changes(each, current, work.now))) if each else [] for each in previews
+    ]
 
 
-def _changes(preview: Preview, current: dict[Any, Any]) -> Iterator[str]:
+def _changes(preview: Preview, current: dict[Any, Any], moment: datetime) -> Iterator[str]:
     targets = [(each, current.get(each.record_id)) for each in preview.changes if each.premises]
     if any(record is None or record.is_gone() for _, record in targets):
         return  # The call can only fail, which does no harm.
     for stay_id, before in preview.stays.items():
-        for old, new, news in zip(before, _standing(current[stay_id]), _STAY_CHANGES, strict=True):
+        standing = _standing(current[stay_id], moment)
+        for old, new, news in zip(before, standing, _STAY_CHANGES, strict=True):
             if new and new != old:
                 yield news
     for change, _ in targets:
@@ -82,10 +87,11 @@ def _changes(preview: Preview, current: dict[Any, Any]) -> Iterator[str]:
                 yield f"{what} has changed."
 
 
-def _standing(stay: Reservation) -> tuple[bool, bool, list[str]]:
+def _standing(stay: Reservation, now: datetime) -> tuple[bool, bool, bool, list[str]]:
     return (
         stay.status is ReservationStatus.CANCELLED,
-        stay.check_in_state in (CheckInState.CHECKED_OUT, CheckInState.NO_SHOW),
+        stay.check_in_state in AWAY_FOR_GOOD,
+        stay.check_out_at <= now,
         plain([stay.property_id, stay.check_in_at, stay.check_out_at]),
     )
 

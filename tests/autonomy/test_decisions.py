@@ -1,5 +1,7 @@
 """Stale proposals, and reasons that are kept as memories."""
 
+from datetime import timedelta
+
 from domain.db.link import Link
 from nightdesk.scripted import call
 from tests.autonomy.support import actions_of
@@ -43,6 +45,16 @@ async def test_a_proposal_whose_stay_changed_needs_confirming(api, model, rental
     done = await api.mutate("approveAction", OUTCOME, actionId=door["id"], confirmStale=True)
     assert list(done.values()) == ["APPROVED", "SUCCEEDED", None, False]
     assert await fetch(api, "device", rental.lock, "locked") == {"locked": False}
+
+
+@one_database
+async def test_a_door_is_not_opened_for_a_stay_that_has_run_out(app, api, model, rental):
+    await create_agent(api, ask=["unlockDevice"])
+    unlock = call("unlockDevice", deviceId=rental.lock)
+    [door] = await actions_of(api, model, unlock, reservationId=rental.stay)
+    app.clock.set(app.clock.now() + timedelta(days=3))
+    assert await reasons(api, door) == ["The stay's check-out time has passed."]
+    assert await rejects(api, "approveAction", actionId=door["id"]) == ("CONFLICT", "confirmStale")
 
 
 @one_database
