@@ -15,6 +15,7 @@ from domain.actions.outcomes import announce, outcome_columns
 from domain.actions.previews import is_beyond_confinement, preview_of
 from domain.actions.records import Action, ApprovalStatus, ExecutionStatus
 from domain.agents.records import DISABLED, PermissionMode
+from domain.agents.toolbox import has_effect
 from domain.agents.versions import Configuration
 from domain.autonomy.dry_runs import pretend
 from domain.autonomy.ruling import rule_on
@@ -126,9 +127,7 @@ async def blocked_among(work: Work, requests: Iterable[tuple[Session, Request]])
 async def finished_changes(work: Work, session_ids: Sequence[str]) -> list[Action]:
     """What these sessions changed, or may have."""
     actions = await work.db.all(Action, _MAY_HAVE_RUN, sessions=session_ids) if session_ids else []
-    changes = (
-        each for each in actions if each.tool_name not in TOOLS or TOOLS[each.tool_name].has_effect
-    )
+    changes = (each for each in actions if has_effect(each.tool_name))
     return sorted(changes, key=lambda each: each.id)
 
 
@@ -177,7 +176,7 @@ async def handle(caller: Caller, request: Request) -> Handled:
     asks = mode is PermissionMode.ASK
     columns: dict[str, Any] = {}
     if rules := caller.configuration.version.rules_for(request.name):
-        if asks and not caller.session.dry_run and (repeated := _repetition(caller, request)):
+        if not caller.session.dry_run and (repeated := _repetition(caller, request)):
             return _refuse(caller, request, repeated)  # No rule overrides a person.
         property_id = place.property_id or caller.session.property_id
         asks, columns = await rule_on(work, call, request.arguments, rules, mode, property_id)

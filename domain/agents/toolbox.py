@@ -32,6 +32,11 @@ def permission_of(name: str) -> str:
     return TOOLS[name].permission if name in TOOLS else ANY_MEMBER
 
 
+def has_effect(name: str) -> bool:
+    """Whether a logged call may have changed something. Only our own tools are known to read."""
+    return name not in TOOLS or TOOLS[name].has_effect
+
+
 class _PlainSchema(GenerateJsonSchema):
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])

@@ -7,11 +7,11 @@ from enum import StrEnum
 from typing import Any
 
 from domain.actions.records import Action, ApprovalStatus
+from domain.agents.toolbox import has_effect
 from domain.agents.usage import estimated_cost
 from domain.autonomy.records import Replay
 from domain.desk import Work
 from domain.events.records import Event, EventStatus
-from domain.operations.definition import TOOLS
 from domain.operations.inputs import Long, Output, about
 from domain.sessions.records import Session
 from domain.sessions.replaying import calls_in
@@ -89,7 +89,7 @@ async def outcomes_of(work: Work, replays: list[Replay]) -> list[ReplayOutcome]:
     await work.db.preload(Session, ids)
     changes: dict[str, list[Action]] = defaultdict(list)
     for action in await calls_in(work, list(ids)):
-        if action.tool_name not in TOOLS or TOOLS[action.tool_name].has_effect:
+        if has_effect(action.tool_name):
             changes[action.session_id].append(action)
     return [
         _outcome(replay, [_compared(work, *pair, changes) for pair in replay.event_ids.items()])

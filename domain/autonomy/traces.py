@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from domain.access.actor import Confinement
 from domain.actions.records import Action
+from domain.agents.toolbox import has_effect
 from domain.autonomy.eraser import is_free_text, texts_in
 from domain.autonomy.records import ERASED, Traces
 from domain.db.sql import among
@@ -13,7 +14,6 @@ from domain.desk import Work
 from domain.events.records import GUEST_MESSAGE, Event
 from domain.memory.records import MemoryVersion
 from domain.messages.records import GuestMessage
-from domain.operations.definition import TOOLS
 from domain.rentals.records import AccessCode, Reservation, Task
 from domain.sessions.records import Session
 
@@ -38,7 +38,7 @@ async def traces_of(work: Work, stay: Reservation, earlier: Traces | None) -> Tr
     changes = [
         action
         for action in await db.all(Action, Action.select().where(is_tied))
-        if action.tool_name not in TOOLS or TOOLS[action.tool_name].has_effect
+        if has_effect(action.tool_name)
     ]
     writers = sessions | {each.session_id for each in changes}
     is_about = (MemoryVersion.scope_id == stay.id) | among(MemoryVersion.session_id, writers)

@@ -72,6 +72,18 @@ async def test_rules_decide_and_the_action_says_which(app, api, model, rental):
     }
 
 
+@one_database
+async def test_a_call_that_a_rule_held_does_not_run_while_it_waits(app, api, model, rental):
+    agent = await create_agent(api, auto=[HEAT])
+    night = "hour >= 22 || hour < 7"
+    await add_rule(api, agent, night, "ASK")
+    set_hour(app, 3)
+    assert fates(await actions_of(api, model, *heat(rental.thermostat, 85))) == [("PENDING", night)]
+    set_hour(app, 8)
+    by_day = await actions_of(api, model, *heat(rental.thermostat, 85, 72))
+    assert fates(by_day) == [("REFUSED", None), ("AUTO_EXECUTED", None)]
+
+
 async def test_no_rule_loosens_confinement_or_exceeds_its_author(api, model, rental):
     agent = await create_agent(
         api, ask=[HEAT], auto=["getTask"], eventTypes=["reservation.guest_message"]
