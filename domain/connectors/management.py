@@ -1,4 +1,4 @@
-"""Setting up a device connector, and giving the devices that it finds a property."""
+"""Setting up, testing and removing a device connector."""
 
 from functools import partial
 from typing import Annotated
@@ -9,12 +9,10 @@ from pydantic import AfterValidator, Field
 from domain import audit
 from domain.connectors.contact import note_contact, tried
 from domain.connectors.driver import DeviceProvider, FoundDevice
-from domain.connectors.records import DeviceConnector, DeviceTrace
-from domain.connectors.states import status_of, store_state
+from domain.connectors.records import DeviceConnector
 from domain.desk import Work
-from domain.errors import Conflict, InvalidInput, NotFound, OutsideFailure
-from domain.limits import NAME_CHARACTERS
-from domain.operations.definition import Outside, mutation, query
+from domain.errors import InvalidInput, NotFound, OutsideFailure
+from domain.operations.definition import Outside, mutation
 from domain.operations.inputs import (
     Count,
     Id,
@@ -22,7 +20,6 @@ from domain.operations.inputs import (
     Name,
     NoInput,
     Number,
-    Output,
     Refers,
     Secret,
     Shape,
@@ -32,10 +29,8 @@ from domain.operations.inputs import (
     text_of,
 )
 from domain.operations.listing import Conditions, listing
-from domain.rentals import storing
 from domain.rentals.devices import ABANDON_CODES, forget_device
-from domain.rentals.fields import PropertyId
-from domain.rentals.records import Device, DeviceStatus, DeviceType
+from domain.rentals.records import Device
 from domain.rentals.storing import Values
 from domain.web import Address, Web
 
@@ -123,7 +118,7 @@ async def update_device_connector(
     is_moving = values.get("url", known.url) != known.url
     if is_moving and "secret" not in values:
         raise InvalidInput("secret: enter it again to use it at a new address.", "secret")
-    if is_moving and any(each.supports_codes for each in await _devices_of(work, known)):
+    if is_moving and any(each.supports_codes for each in await devices_of(work, known)):
         work.actor.require("view_codes")  # Door codes are going to be sent there.
     # The address and the secret are only ever written as a pair, whatever else changes meanwhile.
     values.pop("url", None)
@@ -131,7 +126,7 @@ async def update_device_connector(
         values["url"] = input.url or known.url
 
     async def store(outcome: object, work: Work) -> DeviceConnector:
-        connector = await _locked(work, known.id)
+        connector = await locked_connector(work, known.id)
         audit.note_changes(work, "connector.updated", connector, _without_secret(values))
         if "secret" not in values:
             return work.db.update(connector, **values)
@@ -162,7 +157,7 @@ async def test_device_connector(
     connector = await work.db.get(DeviceConnector, input.connector_id)
 
     async def store(outcome: object, work: Work) -> DeviceConnector:
-        return note_contact(work, await _locked(work, connector.id), outcome)
+        return note_contact(work, await locked_connector(work, connector.id), outcome)
 
     async def send(_: str) -> DeviceConnector:
         return await work.desk.transact(work.actor, partial(store, await _look(work, connector)))
@@ -179,7 +174,7 @@ class DeleteDeviceConnectorInput(Input):
 async def delete_device_connector(work: Work, input: DeleteDeviceConnectorInput) -> DeviceConnector:
     """Forgets a connector, its secret and its devices, for which it needs `modify_devices`."""
     connector = await work.db.get(DeviceConnector, input.connector_id)
-    for device in await _devices_of(work, connector):
+    for device in await devices_of(work, connector):
         work.actor.require("modify_devices")
         locked = await work.db.get(Device, device.id, lock=True)
         await forget_device(work, locked, abandon_codes=input.abandon_codes)
@@ -189,104 +184,21 @@ async def delete_device_connector(work: Work, input: DeleteDeviceConnectorInput)
     )
 
 
-class DiscoveredDevice(Output):
-    """A lock, thermostat or sensor that a connector can reach."""
-
-    remote_id: str = about("Its id in that system.")
-    name: str = about("Its name there.")
-    type: DeviceType = about("What it is.")
-    status: DeviceStatus = about("Whether it takes commands.")
-    supports_codes: bool = about("Whether door codes can be put on it.")
-    device_id: Id | None = about("The device that it is here, once it is assigned.")
-
-
-class DiscoveredDevicesInput(Input):
-    connector_id: ConnectorId = about("The connector.")
-
-
-@query("view_connectors")
-async def discovered_devices(
-    work: Work, input: DiscoveredDevicesInput
-) -> Outside[list[DiscoveredDevice]]:
-    """Asks a connector's system for its devices, and gives them by name."""
-    connector = await work.db.get(DeviceConnector, input.connector_id)
-    assigned = {each.remote_id: each.id for each in await _devices_of(work, connector)}
-
-    async def send(_: str) -> list[DiscoveredDevice]:
-        found = await (await connector.driver(work.desk)).discover()
-        return [
-            DiscoveredDevice(
-                remote_id=each.id,
-                name=_name_of(each),
-                type=DeviceType(each.kind),
-                status=status_of(each.state),
-                supports_codes=each.supports_codes,
-                device_id=assigned.get(each.id),
-            )
-            for each in sorted(found, key=_name_of)
-        ]
-
-    return Outside.unforeseen(send)
-
-
-class AssignDeviceInput(Input):
-    connector_id: ConnectorId = about("The connector that found it.")
-    remote_id: Annotated[str, text_of(500)] = about("From `discoveredDevices`.")
-    property_id: PropertyId = about("Where it is.")
-    name: Name | None = about("By default, its name in that system.", None)
-
-
-@mutation("modify_connectors")
-async def assign_device(work: Work, input: AssignDeviceInput) -> Outside[Device]:
-    """Makes a discovered device one of a property's. It needs `modify_devices` too."""
-    work.actor.require("modify_devices")
-    connector = await work.db.get(DeviceConnector, input.connector_id)
-    values: Values = input.given() | {"provider": connector.provider.lower()}
-
-    async def store(found: FoundDevice, work: Work) -> Device:
-        await _locked(work, connector.id)
-        if any(each.remote_id == found.id for each in await _devices_of(work, connector)):
-            raise Conflict("remoteId: it is assigned already. updateDevice moves it.", "remoteId")
-        learnt = {
-            "name": _name_of(found),
-            "type": DeviceType(found.kind),
-            "supports_codes": found.supports_codes,
-        }
-        device = await storing.add(work, Device, learnt | values)
-        work.db.insert(DeviceTrace, id=device.id, announced_celsius=found.state.temperature)
-        audit.note(
-            work, "connector.device_assigned", connector, {}, values | {"deviceId": device.id}
-        )
-        return await store_state(work, device, found.state)
-
-    async def send(_: str) -> Device:
-        for found in await (await connector.driver(work.desk)).discover():
-            if found.id == input.remote_id:
-                return await work.desk.transact(work.actor, partial(store, found))
-        raise NotFound(f"remoteId: {connector.name} has no such device.", "remoteId")
-
-    return Outside.unforeseen(send)
-
-
 async def _look(work: Work, connector: DeviceConnector) -> list[FoundDevice] | OutsideFailure:
     return await tried((await connector.driver(work.desk)).discover())
 
 
-async def _locked(work: Work, connector_id: str) -> DeviceConnector:
+async def locked_connector(work: Work, connector_id: str) -> DeviceConnector:
     connector = await work.db.get(DeviceConnector, connector_id, lock=True)
     if connector.is_gone():
         raise NotFound("connectorId: the connector has just been deleted.", "connectorId")
     return connector
 
 
-async def _devices_of(work: Work, connector: DeviceConnector) -> list[Device]:
+async def devices_of(work: Work, connector: DeviceConnector) -> list[Device]:
     assigned = Device.connector_id == connector.id, Device.deleted_at.is_(None)
     return await work.db.all(Device, Device.select().where(*assigned).order_by(Device.id))
 
 
 def _without_secret(values: Values) -> Values:
     return {name: value for name, value in values.items() if name != "secret"}
-
-
-def _name_of(found: FoundDevice) -> str:
-    return (found.name or found.id).replace("\0", "")[:NAME_CHARACTERS]
