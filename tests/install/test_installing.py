@@ -10,7 +10,7 @@ import pytest
 
 from nightdesk.scripted import call, play
 from tests.support.client import Client
-from tests.support.processes import WAIT_SECONDS, Install
+from tests.support.processes import Install
 from tests.support.scenes import create_agent, nodes, run_session
 from tests.support.servers import find_program, free_port
 from tests.support.waiting import eventually
@@ -18,6 +18,7 @@ from tests.support.waiting import eventually
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("nightdesk", "schema", "resolvers", "workers", "domain", "migrations")
 OLDEST, NEWEST = "3.11", "3.13"
+START_SECONDS = 300
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -84,8 +85,10 @@ async def test_the_demo_and_the_main_job_run(environment, clone, tmp_path, model
     async with Install(tmp_path / "home", model_url=model.url, env=defaults) as install:
         install.program = environment / "bin" / "nightdesk"
         port = free_port()
-        demo = await install.start("demo", "--port", str(port), port=port)
-        await eventually(lambda: " proposes " in demo.log, WAIT_SECONDS)
+        demo = await install.start("demo", "--port", str(port))
+        demo.port = port
+        await eventually(lambda: " proposes " in demo.log or not demo.running, START_SECONDS)
+        assert demo.running and f"{demo.url}/graphql" in demo.log, demo.log
         async with Client(demo.url, re.search(r"API key:\s+(\S+)", demo.log)[1]) as api:
             assert await nodes(api, "sessions", "id")
             async with api.http.get(demo.url) as page:
@@ -95,7 +98,9 @@ async def test_the_demo_and_the_main_job_run(environment, clone, tmp_path, model
         assert await demo.terminate() == 0 and "Traceback" not in demo.log
 
         key = (await install.init())["apiKey"]
-        async with Client((await install.serve()).url, key) as api:
+        server = await install.serve()
+        await eventually(lambda: "Serving on" in server.log, START_SECONDS)
+        async with Client(server.url, key) as api:
             await create_agent(api, ask=["notifyTeam"])
             session = await run_session(api, model, play(call("notifyTeam", text="Installed.")))
             await api.mutate("approveAction", actionId=session["actions"][0]["id"])
