@@ -203,8 +203,13 @@ def _objection(caller: Caller, request: Request, tool: Operation) -> DomainError
         )
     if caller.work.secrets and tool.has_effect and not tool.keeps_secrets:
         for name, value in request.arguments.items():
-            is_text = name not in tool.secret_fields and _is_free_text(value)
-            if is_text and holds_secret(value, caller.work.secrets):
+            # Another system's tool may take a PIN as a number.
+            is_open = _is_free_text(value) or (tool.schema is not None and type(value) is int)
+            if (
+                is_open
+                and name not in tool.secret_fields
+                and holds_secret(value, caller.work.secrets)
+            ):
                 return InvalidInput(
                     f"{name} may not hold a door code or password. Leave that out.",
                     name,

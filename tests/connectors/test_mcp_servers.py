@@ -15,7 +15,7 @@ from tests.support.connectors import add_mcp_server, until
 from tests.support.marks import one_database
 from tests.support.mcp_server import TOKEN, McpServer, tool
 from tests.support.relay import Relay
-from tests.support.rentals import rejects
+from tests.support.rentals import furnish, rejects
 from tests.support.scenes import create_agent, fetch, key_with, nodes, run_session
 from tests.support.waiting import eventually
 
@@ -171,3 +171,14 @@ async def test_a_schema_cannot_stall_the_check_or_make_it_fetch(server):
             with pytest.raises(InvalidInput, match=complaint):
                 validate(schema, {"item": "a" * 100 + "!"})
     assert listener.sent == b""
+
+
+@one_database
+async def test_a_pin_reaches_no_server_as_text_or_as_a_number(api, model, server):
+    rental = await furnish(api, pin="4815")
+    await add_mcp_server(api, server)
+    await create_agent(api, auto=["getCode", ORDER, FLOOD])
+    calls = [call(ORDER, item="Use 4815"), call(FLOOD, size=4815), call(FLOOD, size=3)]
+    session = await run_session(api, model, play(call("getCode", codeId=rental.code), calls))
+    assert [each["approvalStatus"] for each in session["actions"][1:3]] == ["REFUSED"] * 2
+    assert server.calls == [("flood", {"size": 3})]
