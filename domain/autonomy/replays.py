@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from domain import limits
 from domain.agents.budget import Budget
 from domain.agents.management import AgentId, Instructions, ModelName
-from domain.agents.records import Agent, AgentVersion, Skill
+from domain.agents.records import Agent, AgentVersion, Skill, SkillVersion
 from domain.agents.skills import SkillId
 from domain.agents.usage import estimated_cost
 from domain.agents.versions import add_variant, require_to_steer
@@ -67,7 +67,7 @@ class ReplayEstimate(Output):
     """What a replay will cost if the draft works about as long as the past sessions did."""
 
     session_count: int = about("The sessions that it would run.")
-    tokens: Long = about("Their tokens, with the change in the instructions' length.")
+    tokens: Long = about("Their tokens, with the change in instructions and skills.")
     estimated_cost: Decimal | None = about("In US dollars. Null if the model's price is unknown.")
     tokens_left: Long = about("What the agent's budget has left, for this and its live work.")
 
@@ -76,7 +76,7 @@ class ReplayEstimate(Output):
 async def replay_estimate(work: Work, input: ReplayInput) -> ReplayEstimate:
     """What `startReplay` with the same arguments would cost. It calls no model."""
     agent, current, draft, sessions = await _plan(work, input)
-    growth = len(draft.get("instructions", current.instructions)) - len(current.instructions)
+    growth = await _length(work, current.but(**draft)) - await _length(work, current)
     more = max(growth, 0) // _BYTES_PER_TOKEN * sum(each.turn_count for each in sessions)
     tokens = sum((each.tokens for each in sessions), Tokens(uncached=more))
     model = input.model or current.model or work.desk.policy.default_model
@@ -152,6 +152,11 @@ class ReplayFilter(Input):
 def replays(work: Work, filter: ReplayFilter) -> Conditions:
     """Drafts that have been tried on past sessions."""
     yield from matching((Replay.agent_id, filter.agent_ids))
+
+
+async def _length(work: Work, version: AgentVersion) -> int:
+    skills = await work.db.get_all(SkillVersion, version.skill_version_ids)
+    return len(version.instructions) + sum(len(each.content) for each in skills)
 
 
 async def _plan(

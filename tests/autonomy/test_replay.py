@@ -97,6 +97,10 @@ async def test_a_replay_meets_the_past_as_it_was_and_shows_the_difference(api, m
 
     asked = f'{{ replayEstimate(agentId: "{agent}") {{ sessionCount tokens estimatedCost }} }}'
     estimate = (await api.query(asked))["replayEstimate"]
+    skill = await create(api, "Skill", name="Long", content="word" * 1000)
+    asked = f'{{ replayEstimate(agentId: "{agent}", skillIds: ["{skill}"]) {{ tokens }} }}'
+    added = (await api.query(asked))["replayEstimate"]["tokens"] - estimate["tokens"]
+    assert added == 1000 * 9, "three sessions of three model calls each"
     draft = {"agentId": agent, "instructions": "Be careful.", "model": "scripted-other"}
     replay = (await api.mutate("startReplay", "id", **draft))["id"]
     outcome = await outcome_once(api, replay, is_finished)
