@@ -172,6 +172,7 @@ async def backlog(bench):
         site.model.script = script
         await site.api.mutate("updateAgent", agentId=agent, status="ACTIVE")
         await drained(site.api)
+        del stamps[: len(stamps) // 20]  # The first sessions all start at once.
         third = len(stamps) // 3
         first, last = (third / (part[-1] - part[0]) for part in (stamps[:third], stamps[-third:]))
         figure = f"{first:,.0f} a second in the first third, {last:,.0f} in the last"

@@ -1,7 +1,8 @@
-"""Times every root query and every filter that the served schema has, at three sizes."""
+"""Times every root query and every filter of the large lists, at three sizes."""
 
 import json
 from datetime import timedelta
+from functools import partial
 from statistics import median
 from typing import NamedTuple
 
@@ -10,11 +11,15 @@ import graphql
 from benchmarks.bench import timed
 from benchmarks.report import ms, p95
 from benchmarks.seeding import COMMON_WORD, EVENT_TYPES, HISTORY, RARE_WORD
+from tests.support.client import Client
+from tests.support.scenes import nodes
 
 SMALL, TENTH, FULL = 0.001, 0.1, 1
 LIST_GOAL, QUERY_GOAL = 0.05, 0.1
-SAMPLES, FEWEST_SAMPLES, SECONDS_PER_CASE = 12, 4, 0.25
-FEW_ROWS = 100
+FEWEST_SAMPLES, SECONDS_PER_CASE = 4, 0.25
+SEEDED = ("actions", "sessions", "events", "memories", "memoryVersions", "reservations")
+SEEDED += ("tasks", "properties", "devices", "accessCodes")
+"""The connections with many rows. The others are timed with no filter."""
 SEARCHES = {
     "a common word": COMMON_WORD,
     "a rare word": RARE_WORD,
@@ -47,18 +52,11 @@ ROOTS = {
 }
 
 
-class Timing(NamedTuple):
-    counted: float
-    """The p95 of first and deep pages with `totalCount`."""
-    page: float
-    """The median of the first page or the deep one, whichever is slower, with no count."""
-
-
-async def sample(*requests):
+async def sample(size, *requests):
     """Sends the requests in turn after a warm-up, and gives the times of each."""
     await requests[0]()
     times = [[] for _ in requests]
-    for number in range(SAMPLES):
+    for number in range(size):
         if number >= FEWEST_SAMPLES and sum(map(sum, times)) > SECONDS_PER_CASE:
             break
         times[number % len(requests)].append(await timed(requests[number % len(requests)]()))
@@ -115,93 +113,95 @@ def filters_of(filter_type, values):
             yield f"{name}: {label}", {name: value}
 
 
-async def time_list(api, name, filter_type, filter, cursor):
-    declared, argument = (f", $filter: {filter_type}", ", filter: $filter") if filter else ("", "")
+class Case(NamedTuple):
+    """One connection with one filter."""
 
-    def requests(count):
+    api: Client
+    name: str
+    filter_type: object
+    filter: dict | None
+    deep_cursor: str | None
+
+    def _requests(self, count):
+        declared = f", $filter: {self.filter_type}" if self.filter else ""
         text = f"""query($after: String{declared}) {{
-            {name}(after: $after{argument}) {{ {count} nodes {{ id }} pageInfo {{ hasNextPage }} }}
+            {self.name}(after: $after{", filter: $filter" if self.filter else ""}) {{
+                {count} nodes {{ id }} pageInfo {{ hasNextPage }}
+            }}
         }}"""
-        return [
-            lambda after=after: api.query(text, after=after, filter=filter)
-            for after in (None, cursor)
-        ]
+        query = partial(self.api.query, text, filter=self.filter)
+        return [partial(query, after=after) for after in (None, self.deep_cursor)]
 
-    first, deep = await sample(*requests("totalCount"))
-    return Timing(p95(first + deep), max(map(median, await sample(*requests("")))))
+    async def with_count(self, samples):
+        """The p95 of first and deep pages."""
+        first, deep = await sample(samples, *self._requests("totalCount"))
+        return p95(first + deep)
+
+    async def without_count(self):
+        """The median of the first page or the deep one, whichever is slower."""
+        return max(map(median, await sample(6, *self._requests(""))))
 
 
-async def time_lists(site, seeded, schema, large=None):
-    """By connection and filter. A connection that is small in `large` is timed unfiltered."""
-    timings, lookups, values = {}, {}, values_by_field(seeded)
+async def cases_on(site, seeded):
+    """By connection and filter. A deep page lies among the oldest 250 rows."""
+    schema = graphql.build_client_schema(await site.api.query(graphql.get_introspection_query()))
+    cases, values = {}, values_by_field(seeded)
     for name, field in schema.query_type.fields.items():
-        if "first" not in field.args:
-            continue
-        oldest = f"{{ rows: {name}(last: 250) {{ totalCount nodes {{ id }} }} }}"
-        rows = (await site.api.query(oldest))["rows"]
-        cursor = rows["nodes"][0]["id"] if rows["nodes"] else None
-        filter_type, filters = field.args.get("filter"), [("no filter", None)]
-        if filter_type and (len(large[name]) > 1 if large else rows["totalCount"] > FEW_ROWS):
-            filters += filters_of(filter_type.type, values)
-        timings[name] = {
-            label: await time_list(site.api, name, filter_type and filter_type.type, each, cursor)
-            for label, each in filters
-        }
-        if cursor:
-            lookups[name] = cursor
-    return timings, lookups
+        if "first" in field.args:
+            oldest = await nodes(site.api, f"{name}(last: 250)", "id")
+            cursor = oldest[0]["id"] if oldest else None
+            filter_type = field.args["filter"].type if "filter" in field.args else None
+            filters = filters_of(filter_type, values) if name in SEEDED else ()
+            for label, each in (("no filter", None), *filters):
+                cases[name, label] = Case(site.api, name, filter_type, each, cursor)
+    return cases
 
 
-async def time_roots(site, seeded, lookups):
+async def time_roots(site, seeded, cases):
     fields = ROOTS | {
-        f"one of {name}, by id": f'node(id: "{each}") {{ id }}' for name, each in lookups.items()
+        f"one of {each.name}, by id": f'node(id: "{each.deep_cursor}") {{ id }}'
+        for each in cases.values()
+        if each.deep_cursor
     }
     ids = {"$agent": next(iter(seeded.agents)), "$home": seeded.office.home}
     timings = {}
     for name, field in fields.items():
         for variable, value in ids.items():
             field = field.replace(variable, json.dumps(value))
-        [times] = await sample(lambda field=field: site.api.query(f"{{ {field} }}"))
+        [times] = await sample(5, partial(site.api.query, f"{{ {field} }}"))
         timings[name] = median(times)
     return timings
 
 
 async def every_query(bench):
-    lists, roots = {}, {}
-    for share in (FULL, TENTH, SMALL):
-        site, seeded = await bench.seeded(share)
-        schema = graphql.build_client_schema(
-            await site.api.query(graphql.get_introspection_query())
-        )
-        lists[share], lookups = await time_lists(site, seeded, schema, lists.get(FULL))
-        if share != TENTH:
-            roots[share] = await time_roots(site, seeded, lookups)
-    report_lists(bench, lists)
-    report_sizes(bench, "Other queries", roots[SMALL], roots[FULL])
-
-
-def report_lists(bench, lists):
-    cases = [(name, label) for name, timings in lists[FULL].items() for label in timings]
-    slow = grown = 0
-    for name, label in cases:
-        full, tenth, small = (lists[share][name][label] for share in (FULL, TENTH, SMALL))
-        is_slow, has_grown = full.counted >= LIST_GOAL, full.page > 2 * tenth.page
-        slow, grown = slow + is_slow, grown + has_grown
-        if is_slow or has_grown or bench.lists_all:
-            figure = f"{ms(full.counted)}; {ms(full.page)}, {ms(tenth.page)}, {ms(small.page)}"
-            title = "Lists past a goal: p95 with the count; the page at full, tenth and small size"
-            bench.note(f"`{name}`, {label}", "50 ms; twice a tenth", figure, title)
-    for name, timings in lists[FULL].items():
-        if len(timings) > 1:
-            counted = [each.counted for each in timings.values()]
-            figure = f"{ms(median(counted))}, {ms(max(counted))}"
-            title = "Lists with `totalCount`: p95 of the median filter, and of the slowest"
-            bench.note(f"`{name}`", "under 50 ms", figure, title)
-    work = "Lists and filters, first and deep page"
-    met = f"{len(cases) - slow} of {len(cases)}"
-    bench.note(f"{work}, with `totalCount`", "p95 under 50 ms", met)
-    met = f"{len(cases) - grown} of {len(cases)}"
-    bench.note(f"{work}, without", "at most twice the time at a tenth of the size", met)
+    sites = [await bench.seeded(share) for share in (SMALL, TENTH, FULL)]
+    small, tenth, full = [await cases_on(*each) for each in sites]
+    counted, on_small, grown = {}, {}, 0
+    for key, case in full.items():
+        counted[key], on_small[key] = await case.with_count(12), await small[key].with_count(2)
+        page, on_tenth = await case.without_count(), await tenth[key].without_count()
+        grown += page > 2 * on_tenth
+        work, title = "`{}`, {}".format(*key), "Each list" if bench.lists_all else "Lists that miss"
+        if counted[key] >= LIST_GOAL or bench.lists_all:
+            bench.note(work, "p95 under 50 ms", ms(counted[key]), f"{title}, with `totalCount`")
+        if page > 2 * on_tenth or bench.lists_all:
+            figure, title = f"{ms(on_tenth)}, {ms(page)}", f"{title}: at a tenth, and at full size"
+            bench.note(work, "twice at most", figure, title)
+    for name in SEEDED:
+        times = [seconds for key, seconds in counted.items() if key[0] == name]
+        least = median(seconds for key, seconds in on_small.items() if key[0] == name)
+        title = "Lists with `totalCount`, p95: on a small organization; median and slowest filter"
+        figure = f"{ms(least)}; {ms(median(times))}, {ms(max(times))}"
+        bench.note(f"`{name}`", "under 50 ms", figure, title)
+    work, quick = (
+        "Lists and filters, first and deep page",
+        sum(t < LIST_GOAL for t in counted.values()),
+    )
+    bench.note(f"{work}, with `totalCount`", "p95 under 50 ms", f"{quick} of {len(full)}")
+    goal = "at most twice the time at a tenth of the size"
+    bench.note(f"{work}, without", goal, f"{len(full) - grown} of {len(full)}")
+    roots = await time_roots(*sites[0], small), await time_roots(*sites[-1], full)
+    report_sizes(bench, "Other queries", *roots)
 
 
 def report_sizes(bench, kind, small, full):

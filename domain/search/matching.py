@@ -1,6 +1,7 @@
 """Turns what someone typed into a condition on a searchable kind of record."""
 
 from collections.abc import Sequence
+from itertools import chain
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from domain.operations.listing import Condition
 _COMMON = 2_000
 _TYPO_LETTERS = range(4, 21)
 _WORDS_WITH_TYPOS = 3
-_GUESSES_AT_ONCE = 16
+_GROUP = 16
 
 
 def whole(words: Sequence[str]) -> Terms:
@@ -57,16 +58,10 @@ NOTHING = Match(NEVER)
 
 async def having(work: Work, kind: type[Record], terms: Terms) -> Match:
     await work.db.flush()
-    terms = list(terms)
-    for place, spellings in enumerate(terms):
-        if len(spellings) > _GUESSES_AT_ONCE:
-            terms[place] = await _occurring(work, kind, spellings)
-            if not terms[place]:
-                return NOTHING
-    rows = await work.db.rows(lookup(kind.table, _COMMON), terms=terms)
+    rows = await _rows_having(work, kind, list(terms))
     if len(rows) < _COMMON:
         return Match(among(kind.id, [row[0] for row in rows])) if rows else NOTHING
-    seen = set(" ".join(row[1] for row in rows).split())  # Only guesses that occur are tried.
+    seen = _words_in(rows)  # Only guesses that occur are tried.
     has_each = (
         sa.or_(*(_has(kind, each) for each in [typed, *sorted(seen.intersection(guesses))]))
         for typed, *guesses in terms
@@ -75,18 +70,27 @@ async def having(work: Work, kind: type[Record], terms: Terms) -> Match:
     return Match(sa.func.coalesce(sa.and_(*has_each), sa.false(), type_=sa.Boolean), True)
 
 
-async def _occurring(work: Work, kind: type[Record], spellings: Sequence[str]) -> list[str]:
-    """Drops most guesses that no row has, since an index is slow to try hundreds together."""
-    typed, *guesses = spellings
-    groups = [
-        guesses[at : at + _GUESSES_AT_ONCE] for at in range(0, len(guesses), _GUESSES_AT_ONCE)
-    ]
-    rows = await work.db.rows_for_each(
-        lookup(kind.table, 1), [{"terms": [group]} for group in ([typed], *groups)]
-    )
-    seen = set(" ".join(row[1] for row in rows).split())
-    kept = [each for group in groups if not seen.isdisjoint(group) for each in group]
-    return [typed, *kept] if rows else []
+async def _rows_having(
+    work: Work, kind: type[Record], terms: list[Sequence[str]]
+) -> Sequence[Sequence[str]]:
+    """An index is slow to try hundreds of guesses together, so they are tried in groups first."""
+    for place, (typed, *guesses) in enumerate(terms):
+        if not guesses:
+            continue
+        groups = [guesses[at : at + _GROUP] for at in range(0, len(guesses), _GROUP)]
+        rows = await work.db.rows_for_each(
+            lookup(kind.table, _COMMON if len(terms) == 1 else 1),
+            [{"terms": [group]} for group in ([typed], *groups)],
+        )
+        if len(terms) == 1 or not rows:
+            return rows
+        seen = _words_in(rows)
+        terms[place] = [typed, *chain(*(each for each in groups if not seen.isdisjoint(each)))]
+    return await work.db.rows(lookup(kind.table, _COMMON), terms=terms)
+
+
+def _words_in(rows: Sequence[Sequence[str]]) -> set[str]:
+    return set(" ".join(row[1] for row in rows).split())
 
 
 def _has(kind: type[Record], term: str) -> Condition:
