@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from domain.access.actor import Actor
+from domain.db.ids import ID_TAIL
 
 MASK = "••••"
 
@@ -32,19 +33,21 @@ def _pattern(secrets: Iterable[str]) -> re.Pattern[str]:
     spellings = {
         each for text in secrets for each in (text, msgspec.json.encode(text).decode()[1:-1])
     }
-    # A PIN is not looked for inside an id or a longer number.
-    return re.compile(
-        "|".join(
-            rf"(?<![0-9a-f_]){text}(?![0-9a-f])" if text.isdigit() else re.escape(text)
-            for text in sorted(spellings, key=len, reverse=True)
-        )
-    )
+    longest_first = sorted(spellings, key=len, reverse=True)
+    words = [re.escape(text) for text in longest_first if not text.isdigit()]
+    pins = [rf"(?<!\d){text}(?!\d)" for text in longest_first if text.isdigit()]
+    # An id is matched so as to be stepped over, since it may hold a PIN by chance.
+    return re.compile("|".join([*words, rf"(?P<id>{ID_TAIL}\b)", *pins]))
+
+
+def _replacement(found: re.Match[str]) -> str:
+    return found["id"] or MASK
 
 
 def _without(value: Any, pattern: re.Pattern[str]) -> Any:
     match value:
         case str():
-            return pattern.sub(MASK, value) if pattern.search(value) else value
+            return pattern.sub(_replacement, value) if pattern.search(value) else value
         case int() if pattern.fullmatch(str(value)):
             return MASK
         case dict():

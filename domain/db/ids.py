@@ -4,7 +4,8 @@ import re
 import secrets
 import time
 
-_FORM = re.compile(r"([a-z]+)_[0-9a-f]{21}")
+ID_TAIL = "_[0-9a-f]{21}"
+_FORM = re.compile(f"([a-z]+){ID_TAIL}")
 _last_microsecond = 0
 
 
