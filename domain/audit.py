@@ -11,7 +11,7 @@ from domain.access.actor import Actor
 from domain.access.records import Member
 from domain.db import Col, Record, index, reference, sealed
 from domain.desk import Work
-from domain.operations.inputs import Ids, Input, Name, TimeRange, about
+from domain.operations.inputs import Ids, Input, Names, TimeRange, about
 from domain.operations.listing import Conditions, listing, matching
 from domain.operations.results import plain
 
@@ -59,7 +59,7 @@ def note_changes(work: Work, change: str, subject: Record, changes: Mapping[str,
 
 
 class AuditEntryFilter(Input):
-    changes: list[Name] | None = about("Kinds of change, such as agent.tools_changed.", None)
+    changes: Names | None = about("Kinds of change, such as agent.tools_changed.", None)
     subject_ids: Ids | None = about("The agents, keys, roles or members that were changed.", None)
     member_ids: Ids | None = about("Who made the change.", None)
     created_at: TimeRange | None = about("When it was made.", None)

@@ -84,7 +84,7 @@ async def _transcript(work: Work, session: Session) -> Line:
     if briefing := await work.db.find(Briefing, session.id):  # Retention may just have run.
         prompt = await work.db.get(Prompt, session.prompt_id)
         line |= {
-            "systemPrompt": f"{prompt.shared_text}\n\n{prompt.agent_text}",
+            "systemPrompt": prompt.text,
             "briefing": briefing.text,
             "eventIds": briefing.event_ids,
             "memoryVersionIds": briefing.memory_version_ids,

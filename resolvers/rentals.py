@@ -1,7 +1,7 @@
 """The back office's computed fields."""
 
 from domain.access.records import Organization
-from domain.rentals.records import OPEN_STATUSES, AccessCode, CodeStatus, Device, Task
+from domain.rentals.records import AccessCode, CodeStatus, Device, Task
 from domain.rentals.temperatures import converted
 from resolvers.context import Context
 from resolvers.records import Resolver
@@ -19,7 +19,7 @@ def in_local_unit(attribute: str) -> Resolver:
 
 
 def is_overdue(task: Task, context: Context) -> bool:
-    return bool(task.due_at and task.due_at <= context.work.now and task.status in OPEN_STATUSES)
+    return task.is_overdue(context.work.now)
 
 
 def is_from_guest(task: Task, context: Context) -> bool:

@@ -65,7 +65,7 @@ async def briefing(session: Session, context: Context) -> Any:
 
 async def system_prompt(session: Session, context: Context) -> str:
     prompt = await context.get(Prompt, session.prompt_id)
-    return f"{prompt.shared_text}\n\n{prompt.agent_text}"
+    return prompt.text
 
 
 async def turns(session: Session, context: Context) -> list[SessionTurn]:

@@ -36,6 +36,10 @@ class Actor:
             raise Forbidden(f"This would hand out permissions that you lack: {', '.join(lacking)}.")
 
 
+A_GUEST = "A_GUEST"
+"""The `source` that warns a model that some wording may be a stranger's."""
+
+
 class Confinement(msgspec.Struct, frozen=True):
     """The stay and property that a guest's words may reach."""
 

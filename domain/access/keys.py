@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 from domain import audit
 from domain.access.authentication import issue_key
 from domain.access.permissions import PERMISSIONS
-from domain.access.records import ApiKey
+from domain.access.records import ApiKey, is_key_narrowed
 from domain.desk import Work
 from domain.operations.definition import ANY_MEMBER, mutation
 from domain.operations.inputs import Id, Ids, Input, Name, Output, Refers, about
@@ -40,9 +40,8 @@ async def create_api_key(work: Work, input: CreateApiKeyInput) -> NewApiKey:
     """Makes a key that acts as the caller, narrowed to `permissions` if they are given."""
     actor, narrowed = work.actor, input.permissions
     assert actor.member_id
-    if narrowed is None:  # A narrowed key cannot mint a whole one.
-        parent = await work.db.find(ApiKey, actor.credential_id)
-        narrowed = sorted(actor.permissions) if parent and parent.permissions is not None else None
+    if narrowed is None and await is_key_narrowed(work):  # It cannot mint a whole one.
+        narrowed = sorted(actor.permissions)
     actor.require_to_grant(narrowed or ())
     key, secret = issue_key(work, actor.member_id, input.name, permissions=narrowed)
     audit.note(work, "api_key.created", key, {}, {"name": key.name, "permissions": narrowed})
@@ -61,8 +60,7 @@ async def revoke_api_key(work: Work, input: RevokeApiKeyInput) -> ApiKey:
     """
     actor = work.actor
     key = await work.db.get(ApiKey, input.api_key_id)
-    caller = await work.db.find(ApiKey, actor.credential_id)
-    is_narrowed = caller is not None and caller.permissions is not None
+    is_narrowed = await is_key_narrowed(work)
     if key.member_id != actor.member_id or (is_narrowed and key.id != actor.credential_id):
         actor.require("modify_members")
     if key.revoked_at:

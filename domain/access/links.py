@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from domain import audit
 from domain.access.actor import Actor
 from domain.access.authentication import digest_of
-from domain.access.records import ApiKey, Member, MemberStatus, Role
+from domain.access.records import ApiKey, Member, MemberStatus, Role, is_key_narrowed
 from domain.access.sign_ins import BY_LINK, start_sign_in
 from domain.db import Col, Record, reference, unscoped_index
 from domain.desk import Desk, Work
@@ -55,7 +55,7 @@ async def create_sign_in_link(work: Work, input: CreateSignInLinkInput) -> SignI
     """
     member = await work.db.get(Member, input.member_id)
     key = await work.db.find(ApiKey, work.actor.credential_id)
-    if key and key.permissions is not None:
+    if await is_key_narrowed(work):
         raise Forbidden("A narrowed key cannot make a sign-in link.")
     if key and key.is_sign_in and member.id == key.member_id:
         raise Forbidden("You are signed in already. Change your password from your account page.")

@@ -15,12 +15,11 @@ from domain.errors import Conflict, Forbidden
 from domain.operations.definition import mutation
 from domain.operations.inputs import Ids, Input, Name, Refers, Update, about, kept
 from domain.rentals import storing
-from domain.rentals.fields import EXTERNAL_ID, MemberId
+from domain.rentals.fields import EACH_ONCE, EXTERNAL_ID, MemberId
 from domain.rentals.records import Department, PropertyGroup
 
-_distinct = AfterValidator(lambda ids: list(dict.fromkeys(ids)))
-DepartmentIds = Annotated[Ids, Refers(Department), _distinct]
-GroupIds = Annotated[Ids, Refers(PropertyGroup), _distinct]
+DepartmentIds = Annotated[Ids, Refers(Department), EACH_ONCE]
+GroupIds = Annotated[Ids, Refers(PropertyGroup), EACH_ONCE]
 
 
 class InviteMemberInput(Input):

@@ -33,7 +33,7 @@ from domain.errors import (
     Unavailable,
 )
 from domain.operations.definition import TOOLS, Operation, Outside
-from domain.operations.inputs import require_storable
+from domain.operations.inputs import Input, require_storable
 from domain.operations.perform import Call, Held, perform, place_of
 from domain.sessions.records import Session
 
@@ -102,9 +102,11 @@ def check(work: Work, configuration: Configuration, name: str, arguments: Any) -
 
 
 def fingerprint(work: Work, agent_id: str, name: str, arguments: dict[str, Any]) -> str:
+    """A null that the tool ignores, or 70.0 for 70, does not make another call."""
     whole = {
         key: int(each) if isinstance(each, float) and each.is_integer() else each
         for key, each in arguments.items()
+        if each is not None or not (name in TOOLS and issubclass(TOOLS[name].input, Input))
     }
     return work.desk.database.cipher.digest(
         msgspec.json.encode([agent_id, name, whole], order="sorted")

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from domain.actions.records import Action, ApprovalStatus, ExecutionStatus
 from domain.db.sql import constant
 from domain.desk import Work
-from domain.operations.inputs import Ids, Input, Name, TimeRange, about
+from domain.operations.inputs import Ids, Input, Names, TimeRange, about
 from domain.operations.listing import AsyncConditions, ids_around, listing, matching
 
 IS_PENDING: sa.ColumnElement[bool] = Action.approval_status == constant(ApprovalStatus.PENDING)
@@ -14,7 +14,7 @@ IS_PENDING: sa.ColumnElement[bool] = Action.approval_status == constant(Approval
 class ActionFilter(Input):
     agent_ids: Ids | None = about("Called by these agents.", None)
     session_ids: Ids | None = about("In these sessions.", None)
-    tool_names: list[Name] | None = about("Of these tools.", None)
+    tool_names: Names | None = about("Of these tools.", None)
     approval_statuses: list[ApprovalStatus] | None = about("With these decisions.", None)
     execution_statuses: list[ExecutionStatus] | None = about("With these outcomes.", None)
     property_ids: Ids | None = about(

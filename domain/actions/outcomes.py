@@ -16,7 +16,7 @@ from domain.operations.results import plain
 logger = logging.getLogger(__name__)
 
 OUTSIDE_CALL_TIME = timedelta(seconds=90)
-_TIME_TO_RECORD = timedelta(seconds=30)
+TIME_TO_RECORD = timedelta(seconds=30)
 
 
 def announce(work: Work, kind: feed.Kind, action: Action) -> None:
@@ -29,7 +29,7 @@ def outcome_columns(work: Work, outcome: Any) -> dict[str, Any]:
     """`outcome` is what an operation returned, or the error that it raised."""
     result = error = expires_at = None
     if isinstance(outcome, Outside):
-        status, expires_at = ExecutionStatus.RUNNING, work.now + OUTSIDE_CALL_TIME + _TIME_TO_RECORD
+        status, expires_at = ExecutionStatus.RUNNING, work.now + OUTSIDE_CALL_TIME + TIME_TO_RECORD
     elif isinstance(outcome, DomainError):
         status = (
             ExecutionStatus.UNKNOWN
@@ -84,4 +84,4 @@ async def _send(desk: Desk, action: Action, call: Outside[Any]) -> Action:
     async def record(work: Work) -> Action:
         return record_outcome(work, await work.db.get(Action, action.id, lock=True), outcome)
 
-    return await desk.persist(Actor.system(action.organization_id), record, _TIME_TO_RECORD)
+    return await desk.persist(Actor.system(action.organization_id), record, TIME_TO_RECORD)

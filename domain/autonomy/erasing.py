@@ -15,12 +15,13 @@ from domain.autonomy.eraser import Eraser, blanked, texts_in
 from domain.autonomy.records import ERASED, Traces
 from domain.db import Record
 from domain.desk import Work
+from domain.errors import NotFound
 from domain.events.records import EVENT_TYPES, GUEST_MESSAGE, REPLAY, Event, EventStatus
 from domain.imports.records import CalendarFeed
 from domain.memory.records import Memory, MemoryVersion
 from domain.memory.writing import retire
 from domain.messages.records import GuestMessage, TeamNotice
-from domain.operations.receipts import KeyedRequest, Receipt
+from domain.operations.receipts import HEADER, Failure, KeyedRequest, Receipt, drop_answer
 from domain.rentals.records import AccessCode, Property, Reservation, Task
 from domain.sessions.records import Briefing, Exchange, Session, Turn
 from domain.webhooks.records import DeliveryStatus, WebhookDelivery
@@ -57,6 +58,9 @@ HOLDERS: dict[type[Record], tuple[str, ...]] = {
 }
 
 _FORGOTTEN = "Its guest has been forgotten."
+_ANSWER_ERASED = Failure(
+    NotFound.__name__, "This has been done, and its result was erased with a guest.", HEADER
+)
 
 
 class Erasing:
@@ -72,6 +76,8 @@ class Erasing:
         after = {name: self._eraser.without(terms, value) for name, value in values.items()}
         if self._is_own(row):
             after |= _emptied(row.but(**after))
+        elif after != values and isinstance(row, Receipt | KeyedRequest):
+            after |= _emptied(row)  # A client is not handed a doctored answer.
         return {name: value for name, value in after.items() if value != values[name]}
 
     async def erase(self, work: Work, kind: type[Record], record_id: str) -> None:
@@ -98,11 +104,13 @@ class Erasing:
                 row.reservation_id == self._stay_id
             ):
                 work.db.update(row, status=DeliveryStatus.FAILED, error=_FORGOTTEN, due_at=None)
+            case Receipt():
+                await drop_answer(work, row)
 
     def _terms_for(self, row: Record, values: Changes) -> list[str]:
         columns, stay_id = vars(row), row.place().reservation_id
         session_id = row.id if isinstance(row, Briefing) else columns.get("session_id")
-        if not self._related_ids.isdisjoint(
+        if isinstance(row, KeyedRequest) or not self._related_ids.isdisjoint(
             (row.id, stay_id, session_id, columns.get("memory_id"))
         ):
             return self._eraser.everything
@@ -133,6 +141,10 @@ class Erasing:
                 return row.session_id in sessions
             case Action():
                 return is_tied or row.session_id in sessions
+            case Receipt(result={"forgotten_at": str()}):
+                return False
+            case Receipt():
+                return not self._related_ids.isdisjoint(texts_in(row.result))
         return is_tied and isinstance(row, GuestMessage | TeamNotice | WebhookDelivery)
 
 
@@ -146,6 +158,12 @@ def _emptied(row: Record) -> Changes:
             return {"text": row.text and ERASED, "exchange": Exchange("[]", [])}
         case WebhookDelivery():
             return {"body": '{"erased":true}'}
+        case KeyedRequest():
+            return {"answer": None}
+        case Receipt(result=None):
+            return {}
+        case Receipt():
+            return {"result": None, "failure": _ANSWER_ERASED}
     emptied = {name: blanked(getattr(row, name)) for name in HOLDERS[type(row)]}
     if isinstance(row, Action) and row.preview:
         is_wordless = ERASED not in texts_in([emptied["arguments"], emptied["edited_arguments"]])

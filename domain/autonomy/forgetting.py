@@ -15,7 +15,7 @@ from domain.desk import Desk, Work
 from domain.operations.definition import Outside, mutation
 from domain.operations.inputs import Input, about
 from domain.rentals.fields import ReservationId
-from domain.rentals.records import GUEST_DETAILS, Reservation
+from domain.rentals.records import ERASED_WITH_GUEST, Reservation
 from domain.sessions.records import Session, SessionStatus
 
 _PAGE = 200
@@ -47,7 +47,7 @@ async def forget_guest(work: Work, input: ForgetGuestInput) -> Reservation | Out
         work.db.update(earlier, **state)
     else:
         work.db.insert(Erasure, id=stay.id, **state)
-    nothing = dict.fromkeys((*GUEST_DETAILS, "notes", "cancellation_reason"))
+    nothing = dict.fromkeys(ERASED_WITH_GUEST)
     stay = work.db.update(stay, forgotten_at=work.now, **nothing)
     audit.note(work, "reservation.guest_forgotten", stay, {}, {"forgotten": True})
 

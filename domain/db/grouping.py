@@ -1,7 +1,8 @@
 """Lets concurrent callers share one trip to the database."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from contextvars import Context
 from typing import Generic, TypeVar
 
@@ -12,6 +13,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _LARGEST_GROUP = 100
+
+
+def by_organization(pairs: Iterable[Sequence[str]]) -> dict[str, list[str]]:
+    """The ids of records, for one transaction in each organization."""
+    grouped = defaultdict(list)
+    for organization_id, record_id in pairs:
+        grouped[organization_id].append(record_id)
+    return grouped
 
 
 class Grouped(Generic[K, T, R]):

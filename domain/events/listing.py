@@ -4,13 +4,13 @@ from domain.agents.records import Agent, Stream
 from domain.desk import Work
 from domain.events.records import EVENT_TYPES, Event, EventStatus
 from domain.operations.definition import query
-from domain.operations.inputs import Ids, Input, Name, NoInput, Output, TimeRange, about
+from domain.operations.inputs import Ids, Input, Names, NoInput, Output, TimeRange, about
 from domain.operations.listing import Conditions, listing, matching
 
 
 class EventFilter(Input):
     agent_ids: Ids | None = about("Routed to these agents.", None)
-    types: list[Name] | None = about("Of these types.", None)
+    types: Names | None = about("Of these types.", None)
     statuses: list[EventStatus] | None = about("In these states.", None)
     property_ids: Ids | None = about("At these properties.", None)
     reservation_ids: Ids | None = about("About these stays.", None)

@@ -76,9 +76,7 @@ async def publish_events(work: Work, input: PublishEventsInput) -> list[Event]:
     for each in input.events:
         values = await _checked(work, each)
         if event := by_key.get(each.idempotency_key):
-            if any(getattr(event, name) != value for name, value in values.items()):
-                message = f"The key {each.idempotency_key!r} was used for a different event."
-                raise Conflict(message, "idempotencyKey")
+            _require_same(event, values, each.idempotency_key)
         else:
             event = await route(work, **values)
             if each.idempotency_key:
@@ -101,8 +99,14 @@ async def send_sandbox_event(work: Work, input: SandboxEventInput) -> Event:
     """
     agent = await work.db.get(Agent, input.agent_id)
     await require_to_steer(work, agent)
-    values = await _checked(work, input.event)
-    return enqueue(work, agent, work.now, sandbox=True, dry_run=input.dry_run, **values)
+    values = await _checked(work, input.event) | {"dry_run": input.dry_run}
+    if key := input.event.idempotency_key:
+        # No published key starts with a space, so a trial never stands in for the live event.
+        stored_key = values["idempotency_key"] = f" {agent.id} {key}"
+        if event := await work.db.first(Event, _WITH_KEYS, keys=[stored_key]):
+            _require_same(event, values, key)
+            return event
+    return enqueue(work, agent, work.now, sandbox=True, **values)
 
 
 class RetryEventsInput(Input):
@@ -133,6 +137,11 @@ async def retry_events(work: Work, input: RetryEventsInput) -> list[Event]:
         )
         open_lane(work, retried[-1])
     return retried
+
+
+def _require_same(event: Event, values: dict[str, Any], key: str | None) -> None:
+    if any(getattr(event, name) != value for name, value in values.items()):
+        raise Conflict(f"The key {key!r} was used for a different event.", "idempotencyKey")
 
 
 async def _checked(work: Work, event: EventInput) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from domain.db.sql import among
 from domain.desk import Work
 from domain.memory.loading import scopes_for
 from domain.memory.records import (
+    ACTIVE,
     Memory,
     MemoryScope,
     MemorySource,
@@ -16,8 +17,6 @@ from domain.operations.listing import AsyncConditions, Condition, Conditions, li
 from domain.search.matching import best_match, saying
 
 Kind = type[Memory] | type[MemoryVersion]
-
-ACTIVE = MemoryVersion.superseded_at.is_(None)
 
 
 async def readable(work: Work) -> list[Condition]:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from domain.db.sql import among
 from domain.desk import Work
 from domain.limits import MEMORIES_PER_SESSION
-from domain.memory.records import MemoryScope, MemorySource, MemoryVersion
+from domain.memory.records import ACTIVE, MemoryScope, MemorySource, MemoryVersion
 from domain.rentals.records import Property
 
 Scopes = Sequence[Sequence[str]]
@@ -34,18 +34,17 @@ class Knowledge(NamedTuple):
     omitted: int
 
 
-_ACTIVE = MemoryVersion.superseded_at.is_(None)
 _NEWEST_IN_SCOPE = (
     MemoryVersion.select(
         MemoryVersion.id, *(MemoryVersion.table.c[each] for each in Known._fields[1:])
     )
-    .where(MemoryVersion.scope_id == sa.bindparam("scope"), _ACTIVE)
+    .where(MemoryVersion.scope_id == sa.bindparam("scope"), ACTIVE)
     .order_by(MemoryVersion.id.desc())
     .limit(MEMORIES_PER_SESSION)
 )
 _SIZES = (
     MemoryVersion.select(MemoryVersion.scope_id, sa.func.count())
-    .where(among(MemoryVersion.scope_id, "scopes"), _ACTIVE)
+    .where(among(MemoryVersion.scope_id, "scopes"), ACTIVE)
     .group_by(MemoryVersion.scope_id)
 )
 

@@ -4,12 +4,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from domain.access.actor import A_GUEST
 from domain.db.sql import among
 from domain.desk import Work
 from domain.events.records import Event
-from domain.memory.listing import ACTIVE, readable
+from domain.memory.listing import readable
 from domain.memory.loading import scopes_for
-from domain.memory.records import MemoryScope, MemoryVersion
+from domain.memory.records import ACTIVE, MemoryScope, MemoryVersion
 from domain.operations.inputs import Ids, Input, Name, about
 from domain.operations.listing import AsyncConditions, Listing, matching
 from domain.operations.results import brief
@@ -53,9 +54,8 @@ async def _context(work: Work) -> list[str]:
 
 
 async def _described(work: Work, version: MemoryVersion) -> dict[str, Any]:
-    return brief(
-        version, "memory_id", "scope", "scope_id", "content", "confidence", "source", "version"
-    )
+    shown = brief(version, "memory_id", "scope", "scope_id", "content", "confidence", "version")
+    return shown | {"source": A_GUEST if version.from_guest else version.source}
 
 
 Listing("recall", MemoryVersion, "", Recall, _recalled).as_tool(

@@ -98,3 +98,6 @@ class MemoryVersion(Record, table="memory_versions", prefix="memv", viewed_with=
 
     def hidden_from(self, actor: Actor) -> bool:
         return _is_private(self.scope, self.scope_id, actor)
+
+
+ACTIVE = MemoryVersion.superseded_at.is_(None)

@@ -14,7 +14,7 @@ from domain.db import Record
 from domain.db.ids import new_id
 from domain.desk import Work
 from domain.errors import Conflict, Forbidden, InvalidInput, NotFound
-from domain.memory.records import Memory, MemoryScope, MemorySource, MemoryVersion
+from domain.memory.records import ACTIVE, Memory, MemoryScope, MemorySource, MemoryVersion
 from domain.operations.definition import mutation
 from domain.operations.inputs import Count, Id, Input, Number, Refers, Update, about, kept, text_of
 from domain.rentals.records import Property, PropertyGroup, Reservation
@@ -32,7 +32,7 @@ _SUBJECTS: dict[MemoryScope, type[Record]] = {
 _SAYING = MemoryVersion.select().where(
     MemoryVersion.fingerprint == sa.bindparam("fingerprint"),
     MemoryVersion.scope_id == sa.bindparam("scope"),
-    MemoryVersion.superseded_at.is_(None),
+    ACTIVE,
 )
 
 

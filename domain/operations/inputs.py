@@ -38,7 +38,7 @@ class Marker:
     """Tells the API which scalar a field is."""
 
 
-ID, LONG, PRIVATE = Marker(), Marker(), Marker()
+ID, LONG = Marker(), Marker()
 
 
 def _within_calendar(moment: datetime) -> datetime:
@@ -62,6 +62,7 @@ _ZONES = frozenset(available_timezones())
 Id = Annotated[str, ID, StringConstraints(max_length=limits.NAME_CHARACTERS)]
 Ids = Annotated[list[Id], Field(max_length=limits.LIST_ITEMS)]
 Name = Annotated[str, text_of(limits.NAME_CHARACTERS)]
+Names = Annotated[list[Name], Field(max_length=limits.LIST_ITEMS)]
 Text = Annotated[str, text_of(limits.TEXT_CHARACTERS, shortest=0)]
 Moment = Annotated[AwareDatetime, AfterValidator(_within_calendar)]
 TimeZone = Annotated[str, AfterValidator(_known_zone)]

@@ -12,7 +12,7 @@ import msgspec
 
 from domain import errors, limits
 from domain.access.actor import Actor
-from domain.actions.outcomes import OUTSIDE_CALL_TIME
+from domain.actions.outcomes import OUTSIDE_CALL_TIME, TIME_TO_RECORD
 from domain.db import Col, Record, sealed
 from domain.db.ids import new_id
 from domain.desk import Desk, Work
@@ -32,7 +32,6 @@ from domain.operations.perform import Call, perform
 HEADER = "Idempotency-Key"
 
 _POLL_SECONDS = 0.05
-_TIME_TO_RECORD = timedelta(seconds=30)
 _UNCONFIRMED = "The call was sent and nothing confirmed it, so it is not sent again."
 
 
@@ -164,8 +163,15 @@ class Keyed:
         except DomainError as error:
             outcome = error
         finally:
-            recorded = await self._desk.persist(self._actor, record, _TIME_TO_RECORD)
+            recorded = await self._desk.persist(self._actor, record, TIME_TO_RECORD)
         return recorded
+
+
+async def drop_answer(work: Work, receipt: Receipt) -> None:
+    """Makes a repeat of the receipt's request put its answer together again from the receipts."""
+    of_run = KeyedRequest.select().where(KeyedRequest.run_id == receipt.id.partition("/")[0])
+    for request in await work.db.all(KeyedRequest, of_run):
+        work.db.update(request, answer=None)
 
 
 def _columns(work: Work, outcome: Any) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 from domain.desk import Work
 from domain.errors import Conflict, InvalidInput
 from domain.operations.definition import always, mutation, query
-from domain.operations.inputs import Ids, Input, Name, Number, Update, about, kept
+from domain.operations.inputs import Ids, Input, Name, Names, Number, Update, about, kept
 from domain.operations.listing import AsyncConditions, listing, matching
 from domain.operations.results import brief
 from domain.rentals import commands, storing
@@ -43,7 +43,7 @@ _OUTLINE = (
 
 class DeviceFilter(Input):
     types: list[DeviceType] | None = about("Of these types.", None)
-    providers: list[Name] | None = about("From these providers, such as simulated.", None)
+    providers: Names | None = about("From these providers, such as simulated.", None)
     property_ids: Ids | None = about("At these properties.", None)
     statuses: list[DeviceStatus] | None = about("In these states.", None)
     search: Name | None = about("Words of the name.", None)

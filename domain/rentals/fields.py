@@ -28,8 +28,7 @@ ReservationId = Annotated[Id, Refers(Reservation)]
 TaskId = Annotated[Id, Refers(Task)]
 
 
-def _each_once(values: list[str]) -> list[str]:
-    return list(dict.fromkeys(values))
+EACH_ONCE = AfterValidator(lambda values: list(dict.fromkeys(values)))
 
 
 _LABELS = Field(max_length=limits.LABELS_PER_PROPERTY)
@@ -38,8 +37,8 @@ _Tag = Annotated[
     StringConstraints(strip_whitespace=True, to_lower=True, max_length=50, pattern=r'^[^",]+$'),
 ]
 
-Tags = Annotated[list[_Tag], _LABELS, AfterValidator(_each_once)]
-GroupIds = Annotated[list[Id], _LABELS, AfterValidator(_each_once)]
+Tags = Annotated[list[_Tag], _LABELS, EACH_ONCE]
+GroupIds = Annotated[list[Id], _LABELS, EACH_ONCE]
 Currency = Annotated[str, StringConstraints(to_upper=True, pattern="^[A-Za-z]{3}$")]
 Amount = Annotated[Decimal, Field(ge=0, max_digits=15, decimal_places=3)]
 ClockTime = Annotated[str, StringConstraints(pattern="^([01][0-9]|2[0-3]):[0-5][0-9]$")]

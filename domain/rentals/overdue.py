@@ -1,11 +1,11 @@
 """Fires `task.overdue`, once for each due date."""
 
-from collections import defaultdict
 from functools import partial
 
 import sqlalchemy as sa
 
 from domain.access.actor import Actor
+from domain.db.grouping import by_organization
 from domain.desk import Desk, Work
 from domain.rentals.records import Task
 from domain.rentals.tasks import announce
@@ -22,10 +22,7 @@ _RINGING = (
 async def announce_overdue_tasks(desk: Desk) -> None:
     while True:
         found = await desk.database.unscoped().rows(_RINGING, now=desk.clock.now())
-        by_organization: dict[str, list[str]] = defaultdict(list)
-        for organization_id, task_id in found:
-            by_organization[organization_id].append(task_id)
-        for organization_id, task_ids in by_organization.items():
+        for organization_id, task_ids in by_organization(found).items():
             await desk.transact(Actor.system(organization_id), partial(_announce, task_ids))
         if len(found) < _AT_ONCE:
             return

@@ -162,6 +162,7 @@ class CheckInState(Word):
 
 AWAY_FOR_GOOD = (CheckInState.CHECKED_OUT, CheckInState.NO_SHOW)
 GUEST_DETAILS = ("guest_name", "guest_email", "guest_phone", "phone_last4")
+ERASED_WITH_GUEST = (*GUEST_DETAILS, "notes", "cancellation_reason")
 
 
 class Reservation(Record, table="reservations", prefix="res", viewed_with="view_reservations"):
@@ -274,6 +275,9 @@ class Task(Record, table="tasks", prefix="task", viewed_with="view_tasks"):
 
     def open_to(self, guest: Confinement) -> bool:
         return self.reservation_id is not None and self.reservation_id == guest.reservation_id
+
+    def is_overdue(self, now: datetime) -> bool:
+        return self.due_at is not None and self.due_at <= now and self.status in OPEN_STATUSES
 
 
 class DeviceType(Word):

@@ -36,6 +36,7 @@ from domain.rentals.fields import (
 )
 from domain.rentals.guests import of_their_stay
 from domain.rentals.records import (
+    ERASED_WITH_GUEST,
     CheckInState,
     Property,
     PropertyStatus,
@@ -190,12 +191,14 @@ async def change_reservation(work: Work, stay: Reservation, values: Values) -> R
     return await storing.change(work, stay, changes)
 
 
+async def _sync(work: Work, stay: Reservation, values: Values) -> Reservation:
+    if stay.forgotten_at:  # The other system still names the guest.
+        values = {name: value for name, value in values.items() if name not in ERASED_WITH_GUEST}
+    return await change_reservation(work, stay, values)
+
+
 storing.define_upsert(
-    Reservation,
-    "modify_reservations",
-    CreateReservationInput,
-    create_reservation,
-    change_reservation,
+    Reservation, "modify_reservations", CreateReservationInput, create_reservation, _sync
 )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from domain.access.actor import A_GUEST
 from domain.access.records import Member, MemberStatus
 from domain.db.sql import among
 from domain.desk import Work
@@ -93,8 +94,7 @@ async def _outlined(work: Work, task: Task) -> dict[str, Any]:
 
 
 def _provenance(task: Task) -> dict[str, Any]:
-    """Warns a model that the wording may be a stranger's."""
-    return {"source": "A_GUEST"} if task.guest else {}
+    return {"source": A_GUEST} if task.guest else {}
 
 
 tasks.as_tool(

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from domain.access.actor import Confinement
+from domain.access.actor import A_GUEST, Confinement
 from domain.access.records import Member
 from domain.agents.records import Agent, Skill
 from domain.db import Record
 from domain.db.keywords import Terms, words_of
 from domain.desk import Work
 from domain.errors import InvalidInput
-from domain.memory.listing import ACTIVE, readable
-from domain.memory.records import MemoryVersion
+from domain.memory.listing import readable
+from domain.memory.records import ACTIVE, MemoryVersion
 from domain.operations.definition import ANY_MEMBER, always, query
 from domain.operations.inputs import Count, Id, Input, Name, Output, about
 from domain.operations.listing import Condition
@@ -166,11 +166,15 @@ async def _hits(
 
 
 def _hit(name: SearchKind, record: Record) -> SearchHit:
-    details = _SHELVES[name].details
+    columns = _SHELVES[name].details
+    details = brief(record, *columns) if columns else {}
+    match record:
+        case Task(guest=Confinement()) | MemoryVersion(from_guest=True):
+            details["source"] = A_GUEST
     return SearchHit(
         kind=name,
         id=record.memory_id if isinstance(record, MemoryVersion) else record.id,
         name=record.label(),
         property_id=record.place().property_id,
-        details=(details and brief(record, *details)) or None,
+        details=details or None,
     )

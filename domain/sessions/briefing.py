@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 import sqlalchemy as sa
 
+from domain.access.actor import A_GUEST
 from domain.access.records import Organization
 from domain.actions.listing import IS_PENDING
 from domain.actions.masking import masked
@@ -101,7 +102,7 @@ def _memory(known: Known) -> Json:
     if known.scope not in (MemoryScope.ORGANIZATION, MemoryScope.AGENT):
         memory["scopeId"] = known.scope_id
     if known.source is not MemorySource.HUMAN_SET:
-        memory["source"] = "A_GUEST" if known.from_guest else known.source
+        memory["source"] = A_GUEST if known.from_guest else known.source
     if known.confidence < 1:
         memory["confidence"] = known.confidence
     return memory

@@ -1,6 +1,6 @@
 """Backs off from a model that is unavailable, and lets one session at a time test it."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from domain.desk import Work
 from domain.sessions.records import Outage, Session, SessionStatus
@@ -11,8 +11,7 @@ _LONGEST_PAUSE = timedelta(seconds=30)
 _LONGEST_ASKED_PAUSE = timedelta(hours=1)
 
 
-async def begin_or_extend(work: Work, session: Session, failure: Failure) -> datetime:
-    """Gives the time of the next probe."""
+async def begin_or_extend(work: Work, session: Session, failure: Failure) -> None:
     outage = await work.db.find(Outage, session.model, lock=True)
     # Calls that were already in flight when the outage began say nothing new.
     failures = outage.failures + (outage.probe_session_id == session.id) if outage else 1
@@ -25,7 +24,6 @@ async def begin_or_extend(work: Work, session: Session, failure: Failure) -> dat
         work.db.update(outage, **state)
     else:
         work.db.insert(Outage, id=session.model, since=work.now, **state)
-    return retry_at
 
 
 async def end(work: Work, session: Session) -> None:

@@ -90,6 +90,10 @@ class Prompt(Record, table="prompts", prefix="prompt"):
     agent_text: Col[str]
     tools: Col[list[dict[str, Any]]]
 
+    @property
+    def text(self) -> str:
+        return f"{self.shared_text}\n\n{self.agent_text}"
+
 
 class Session(Record, table="sessions", prefix="ses", viewed_with="view_agents"):
     agent_id: Col[str] = reference(Agent)

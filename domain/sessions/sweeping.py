@@ -1,7 +1,6 @@
 """Finds what a lost message or a dead worker left behind, and keeps a live worker's leases."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import partial
 
 import sqlalchemy as sa
@@ -10,6 +9,7 @@ from domain.access.actor import Actor
 from domain.actions.expiry import expire_overdue
 from domain.actions.records import Action
 from domain.agents.records import Agent
+from domain.db.grouping import by_organization
 from domain.db.sql import constant
 from domain.desk import Desk, Wake, Work
 from domain.events.records import Lane
@@ -62,7 +62,7 @@ async def abandoned_sessions(desk: Desk) -> list[tuple[str, str, str]]:
 
 async def expire_actions(desk: Desk) -> None:
     rows = await desk.database.unscoped().rows(_OVERDUE_ACTIONS, now=desk.clock.now())
-    for organization_id, ids in by_organization((row[0], row[1]) for row in rows).items():
+    for organization_id, ids in by_organization(rows).items():
         await desk.transact(Actor.system(organization_id), partial(expire_overdue, action_ids=ids))
 
 
@@ -75,10 +75,3 @@ async def renew_leases(desk: Desk, sessions: Collection[Session]) -> None:
         (each.organization_id, each.id) for each in sessions
     ).items():
         await desk.transact(Actor.system(organization_id), partial(renew, ids=ids))
-
-
-def by_organization(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    grouped = defaultdict(list)
-    for organization_id, record_id in pairs:
-        grouped[organization_id].append(record_id)
-    return grouped

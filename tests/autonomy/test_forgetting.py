@@ -7,7 +7,7 @@ import pytest
 from nightdesk.scripted import call, play, say
 from tests.autonomy.support import actions_of, decrypted, guest_message, search_index
 from tests.support.marks import one_database
-from tests.support.rentals import book
+from tests.support.rentals import book, days
 from tests.support.scenes import create, create_agent, fetch, key_with, nodes, publish, run_session
 from tests.support.waiting import eventually
 from tests.support.websites import ALLOWING_LOOPBACK, Website
@@ -155,3 +155,34 @@ async def test_an_import_does_not_bring_the_name_back(api):
     await api.mutate("importReservations", content=content.format(3))
     [again] = await nodes(api, "reservations", "guestName checkOutAt")
     assert (again["guestName"], again["checkOutAt"] > stay["checkOutAt"]) == (None, True)
+
+
+async def test_neither_a_kept_answer_nor_a_sync_brings_a_guest_back(app, api):
+    home = await create(api, "Property", name="Hillside")
+    dates = {"checkInAt": days(1), "checkOutAt": days(2)}
+    booking = {"propertyId": home, "externalId": "pms-1", "guestName": "Zsófia", **dates}
+    stay = (await api.mutate("upsertReservation", "id", **booking))["id"]
+    guests = "reservations { nodes { guestName } }"
+    mutations = [
+        f'sendGuestMessage(input: {{reservationId: "{stay}", text: "Insulin"}}) {{ text }}',
+        f'updateReservation(input: {{reservationId: "{stay}", guestCount: 2}}) {{ guestName }}',
+        f'updateProperty(input: {{propertyId: "{home}"}}) {{ {guests} }}',
+        f'forgetGuest(input: {{reservationId: "{stay}"}}) {{ id }}',
+    ]
+
+    async def send_all():
+        return [
+            await api.raw(f"mutation {{ it: {each} }}", headers={"Idempotency-Key": str(key)})
+            for key, each in enumerate(mutations)
+        ]
+
+    first = await send_all()
+    assert first[1] == {"data": {"it": {"guestName": "Zsófia"}}}
+    await api.mutate("upsertReservation", **booking)
+    assert await leaks(app, api) == set()
+
+    *erased, listed, forgotten = await send_all()
+    assert [each["errors"][0]["extensions"]["code"] for each in erased] == ["NOT_FOUND"] * 2
+    assert listed == {"data": {"it": {"reservations": {"nodes": [{"guestName": None}]}}}}
+    assert forgotten == first[-1]
+    assert len(await nodes(api, "guestMessages", "id")) == 1

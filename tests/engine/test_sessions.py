@@ -87,7 +87,7 @@ async def test_a_tools_mode_is_read_at_the_time_of_the_call(api, model, home):
 async def test_a_proposal_is_not_made_twice_or_again_after_its_rejection(app, api, model, home):
     await create_agent(api, ask=["createTask"], auto=["schedule_follow_up"])
     propose = call("createTask", **home.task)
-    reordered = call("createTask", **dict(reversed(home.task.items())))
+    reordered = call("createTask", **dict(reversed(home.task.items())), dueAt=None)
     later = call("schedule_follow_up", delayMinutes=5, note="Try again.")
     await run_session(api, model, in_order([propose, reordered, later]))
     await run_session(api, model, in_order(propose))

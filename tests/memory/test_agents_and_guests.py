@@ -151,3 +151,21 @@ async def test_a_guests_words_stay_with_their_own_stay(api, model):
         content="Wants every door open",
     )
     assert vouched == {"id": wish, "current": {"fromGuest": False}}
+
+
+async def test_a_guests_wording_is_marked_wherever_a_model_finds_it(api, model):
+    await create_agent(api, auto=[*TOOLS, "createTask"], eventTypes=[GUEST_MESSAGE])
+    home = await create(api, "Property", name="Larch")
+    stay, crew = await stay_at(api, home, 1), await create(api, "Department", name="Crew")
+    *_, recall, search = await calls(
+        api,
+        model,
+        call("createTask", name="Bring towels", departmentId=crew, propertyId=home),
+        call("save_memory", scope="RESERVATION", scopeId=stay, content="Wants towels"),
+        call("recall_memories"),
+        call("search", query="towels"),
+        type=GUEST_MESSAGE,
+        reservationId=stay,
+    )
+    assert [each["source"] for each in recall["result"]["items"]] == ["A_GUEST"]
+    assert [each["details"]["source"] for each in search["result"]["hits"]] == ["A_GUEST"] * 2
