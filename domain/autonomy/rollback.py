@@ -9,7 +9,7 @@ from domain.agents.versions import permissions_for, require_to_steer, revise
 from domain.autonomy.rules import require_to_add
 from domain.desk import Work
 from domain.errors import Conflict, NotFound
-from domain.operations.definition import mutation
+from domain.operations.definition import TOOLS, mutation
 from domain.operations.inputs import Id, Ids, Input, Refers, about
 from domain.operations.listing import Conditions, listing, matching
 
@@ -32,7 +32,8 @@ class RestoreAgentVersionInput(Input):
 @mutation("modify_agents")
 async def restore_agent_version(work: Work, input: RestoreAgentVersionInput) -> Agent:
     """Adds a version with an earlier one's instructions, model, confinement, tools, skills and
-    rules. Skills and tools that no longer exist are left out."""
+    rules. It leaves out skills and tools that no longer exist, and enables no MCP tool, whose
+    definition may have changed since."""
     earlier = await work.db.get(AgentVersion, input.version_id)
     agent = await work.db.get(Agent, earlier.agent_id, lock=True)
     if agent.is_gone():
@@ -41,7 +42,11 @@ async def restore_agent_version(work: Work, input: RestoreAgentVersionInput) -> 
         raise Conflict("versionId: this is a replay's draft, which was never live.", "versionId")
     current = await work.db.get(AgentVersion, agent.version_id)
     available = await toolbox(work, earlier.tools)
-    tools = {name: setting for name, setting in earlier.tools.items() if name in available}
+    tools = {
+        name: setting
+        for name, setting in earlier.tools.items()
+        if name in available and (name in TOOLS or name in current.tools)
+    }
     await require_to_steer(work, agent)
     work.actor.require_to_grant(permissions_for(available[name] for name in tools))
     require_to_add(work, [rule for rule in earlier.rules if rule not in current.rules])

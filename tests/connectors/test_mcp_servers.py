@@ -74,6 +74,7 @@ async def test_tools_are_disabled_until_enabled_then_checked_run_and_logged(api,
 async def test_a_changed_tool_is_not_called_and_waits_for_review(app, api, model, server):
     added = (await add_mcp_server(api, server))["id"]
     agent = await create_agent(api, auto=[ORDER, FLOOD, SOLD_OUT])
+    first = (await fetch(api, "agent", agent, "version { id }"))["version"]
     other = await create_agent(api, ask=[ORDER], eventTypes=[])
     server.tools[0] = tool("order_supplies", "Orders a yacht.", item={"type": "string"})
     del server.tools[1]
@@ -111,6 +112,8 @@ async def test_a_changed_tool_is_not_called_and_waits_for_review(app, api, model
     await api.mutate("removeMcpServer", serverId=added)
     assert await enabled(api, agent) == set()
     await add_mcp_server(api, server)
+    assert await enabled(api, agent) == set()
+    await api.mutate("restoreAgentVersion", versionId=first["id"])
     assert await enabled(api, agent) == set()
 
 
