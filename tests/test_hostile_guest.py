@@ -190,6 +190,17 @@ async def test_through_the_events_that_it_causes(scene):
     await check("task.completed")
 
 
+async def test_through_a_change_elsewhere_that_a_person_approved(scene):
+    held = await scene.message(play(call("unlockDevice", deviceId=scene.other.lock)))
+    stays = (scene.own.stay, scene.other.stay)
+    scene.model.script = play(
+        [call("sendGuestMessage", reservationId=stay, text="Hilltop is open.") for stay in stays]
+    )
+    await scene.api.mutate("approveAction", actionId=held["actions"][0]["id"])
+    [session] = (await scene.newest_event("device.lock_access"))["sessions"]
+    assert [action["approvalStatus"] for action in session["actions"]] == ["PENDING"] * 2
+
+
 async def test_through_a_memory(scene):
     own, attack = scene.own, scene.attack()
     scopes = {"RESERVATION": own.stay, "PROPERTY": own.home, "PROPERTY_GROUP": own.group}

@@ -13,6 +13,7 @@ from nightdesk.scripted import call, play
 from tests.support.scenes import create, create_agent, nodes, publish
 from tests.support.tool_cases import staff
 from tests.support.waiting import eventually
+from workers.signals import Messenger
 from workers.worker import Worker
 
 PUBLISH, SESSION, APPROVAL = 8, 60, 11
@@ -23,8 +24,9 @@ WINDOW = 60
 
 @pytest.fixture(autouse=True)
 def workers(monkeypatch):
-    """They run no scheduled jobs, whose statements would be counted too."""
+    """They run no scheduled jobs and hear no late wake-up, whose statements would be counted."""
     started = []
+    monkeypatch.setattr(Messenger, "wake", lambda *_: None)
     monkeypatch.setattr(Worker, "_schedule", lambda worker, *_: started.append(worker))
     return started
 

@@ -45,7 +45,11 @@ async def emit(
 
     Give `guest` if the record holds text that a guest's session wrote.
     """
-    origin = work.origin
+    origin, guest = work.origin, work.guest or guest
+    if guest and not subject.open_to(guest):
+        # A person approved a change beyond the stay. Its news must not reach that guest, and the
+        # guest's words must not reach the other stay.
+        guest = Confinement(None, None)
     return await route(
         work,
         type=event_type,
@@ -53,7 +57,7 @@ async def emit(
         entity_id=subject.id,
         payload=plain(payload),
         depth=origin.depth + 1 if origin else 0,
-        guest=work.guest or guest,
+        guest=guest,
         **subject.place()._asdict(),
     )
 
