@@ -2,17 +2,15 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
-
-import msgspec
+from zoneinfo import ZoneInfo
 
 from domain.access.actor import Actor
 from domain.catalog import OPERATIONS
 from domain.desk import Desk
-from domain.imports.files import ImportReservationsInput, import_file
+from domain.imports.files import ImportPreview, ImportReservationsInput, import_file
 from domain.imports.report import ImportReport
 from domain.imports.text import fold
 from domain.operations.requests import request
-from domain.operations.results import plain
 from domain.rentals.records import Property
 from nightdesk.commands.export import chosen_organization
 from nightdesk.errors import CannotStart
@@ -31,7 +29,7 @@ async def run(options: Namespace) -> None:
         arguments = {"content": content} | await _choices(desk, actor, options)
         if options.preview:
             preview = await request(desk, actor, OPERATIONS["previewImport"], arguments)
-            print(msgspec.json.format(msgspec.json.encode(plain(preview))).decode())
+            await _print_preview(desk, actor, preview)
         else:
             input = ImportReservationsInput.parse(arguments | {"name": options.file.name[-200:]})
             _print(await import_file(desk, actor, input, _Progress()))
@@ -75,6 +73,10 @@ def _constant(word: str) -> str:
     return word.upper().replace("-", "_")
 
 
+def _word(constant: str) -> str:
+    return constant.lower().replace("_", "-")
+
+
 class _Progress:
     """One line that is rewritten on a terminal, and a line for each tenth in a log."""
 
@@ -87,6 +89,29 @@ class _Progress:
             end = "\r" if sys.stderr.isatty() and done < total else "\n"
             print(f"{done:,} of {total:,} stays", end=end, file=sys.stderr, flush=True)
         self._tenths = tenths
+
+
+async def _print_preview(desk: Desk, actor: Actor, preview: ImportPreview) -> None:
+    homes = {each.id: each for each in await desk.read(actor).db.all(Property, Property.select())}
+    for each in preview.mapping:
+        print(f'Column "{each.header}": {_word(each.column)}')
+    if preview.date_order:
+        print(f"Dates: {_word(preview.date_order)}")
+    for stay in preview.stays:
+        home = homes[stay.property_id]
+        zone, times = ZoneInfo(home.timezone), (stay.check_in_at, stay.check_out_at)
+        span = " to ".join(f"{each.astimezone(zone):%Y-%m-%d %H:%M}" for each in times)
+        amount = stay.total_amount and f"{stay.total_amount} {stay.currency or home.currency}"
+        details = [span, home.name, _word(stay.status), stay.guest_name, amount]
+        print(*filter(None, details), sep=", ")
+    for line in preview.problems + preview.questions:
+        print(line)
+    for listing in preview.listings:
+        if listing.property_id is None:
+            print(f'The listing "{listing.listing}" needs --listing, or its rows are skipped')
+    for word in preview.unknown_statuses:
+        print(f'The status "{word}" needs --status, or its rows are skipped')
+    print(f"{preview.row_count:,} rows, none stored")
 
 
 def _print(report: ImportReport) -> None:

@@ -129,6 +129,9 @@ async def test_the_command(tmp_path):
         await install.run("import", homes, "--properties")
         refused = await install.run("import", export, check=False)
         assert (refused.returncode, "--encoding" in refused.stderr) == (1, True)
+        seen = (await install.run("import", export, "--encoding", "utf-16", "--preview")).stdout
+        assert 'Column "Earnings": amount\nDates: month-first\n' in seen
+        assert seen.endswith("needs --listing, or its rows are skipped\n5 rows, none stored\n")
         choices = ("--encoding", "utf-16", "--listing", "Unmapped cabin", "larch 4b")
         done = await install.run("import", export, *choices)
         assert (done.stderr, done.stdout) == (
