@@ -31,7 +31,8 @@ READ_METHODS = frozenset({"GET", "HEAD"})
 class AddressRefused(OutsideFailure):
     def __init__(self, host: str) -> None:
         super().__init__(
-            f"{host} is not a public address, and this server's operator has not allowed it."
+            f"{host} is not a public address, and this server's operator has not allowed it "
+            "in NIGHTDESK_ALLOWED_ADDRESSES."
         )
 
 
