@@ -18,7 +18,7 @@ from tests.console.support import (
 )
 from tests.support.app import running_app
 from tests.support.rentals import furnish
-from tests.support.scenes import fetch, nodes
+from tests.support.scenes import create_agent, fetch, nodes
 
 PLACES = "(cards) => cards.map((each) => each.getBoundingClientRect().top)"
 
@@ -216,3 +216,11 @@ async def test_an_inbox_whose_socket_comes_late_misses_nothing(page, api, model,
     await propose(api, model, task_call(rental, "Missed"))
     is_open.set()
     await shows(page, "Rejected by you", "Missed")
+
+
+async def test_an_approved_reply_that_nothing_carries_is_not_called_done(page, api, model, rental):
+    await create_agent(api, ask=["sendGuestMessage"])
+    await propose(api, model, call("sendGuestMessage", reservationId=rental.stay, text="Hello"))
+    await visit(page, "/inbox")
+    await press(page, "Approve")
+    await shows(page, "Approved by you. The guest will not see it")

@@ -6,9 +6,10 @@ import { fieldName, words } from "../lib/words.js";
 import { badge, status } from "./badge.js";
 import { value } from "./values.js";
 
-export const OUTCOME = `id approvalStatus executionStatus error editedArguments decisionReason
+const DECISION = `id approvalStatus executionStatus error editedArguments decisionReason
   decidedAt decidedBy { id name }`;
-export const ACTION = `${OUTCOME} toolName arguments sandbox createdAt preview { summary }
+export const OUTCOME = `${DECISION} result`;
+export const ACTION = `${DECISION} toolName arguments sandbox createdAt preview { summary }
   rule { name }  agent { id name model } property { id name timezone }`;
 
 const NOT_DECIDED = { PENDING: "Waits for a decision", EXPIRED: "Expired before anyone decided" };
@@ -19,6 +20,10 @@ export function actionTitle(action) {
 
 export function hasFailed({ executionStatus }) {
   return executionStatus === "FAILED" || executionStatus === "UNKNOWN";
+}
+
+function isUndelivered({ toolName, result }) {
+  return toolName === "sendGuestMessage" && result?.deliverable === false;
 }
 
 export function actionBadges(action) {
@@ -47,7 +52,9 @@ export function outcomeText(action) {
   }[approvalStatus];
   const result = {
     RUNNING: "Running…",
-    SUCCEEDED: "Done.",
+    SUCCEEDED: isUndelivered(action)
+      ? "The guest will not see it: no webhook carries it."
+      : "Done.",
     FAILED: `Failed: ${error}`,
     UNKNOWN: `Not confirmed, so check it yourself. ${error ?? ""}`,
     NOT_RUN: error ?? decisionReason,

@@ -71,7 +71,7 @@ export async function actionList(agentId) {
     ],
     href: ({ id }) => `/actions/${id}`,
     columns: [
-      ["Action", (action) => titled(actionTitle(action), action.error)],
+      ["Action", (action) => titled(actionTitle(action), action.error ?? subject(action))],
       ["Status", (action) => h("span.row.unbroken", actionBadges(action))],
       !agentId && ["Agent", ({ agent }) => agent.name],
       ["Property", ({ property }) => property?.name, "wide"],
@@ -85,4 +85,9 @@ export async function actionList(agentId) {
       action: !agentId && linkButton("See your agents", "/agents"),
     },
   });
+}
+
+/** A call that ran unasked has no summary, so its arguments say what it was about. */
+function subject({ preview, arguments: given }) {
+  return preview ? undefined : [given?.name, given?.query].find((each) => typeof each === "string");
 }

@@ -33,9 +33,9 @@ export default async function calendars({ signal }) {
     filters: [byRecord("property", "Property", "propertyIds", "Property")],
     open: details,
     columns: [
-      ["Calendar", ({ name, property }) => titled(name, property?.name)],
+      ["Calendar", ({ name, property }) => (property ? titled(property.name, name) : titled(name))],
       ...HEALTH_COLUMNS,
-      ["Entries", ({ problems }) => problems?.length > 0 && count(problems.length, "problem")],
+      ["Problems", ({ problems }) => problems?.length > 0 && count(problems.length, "problem")],
       [
         "Actions",
         ({ id }) => mayChange() && mutationButton("Poll now", "pollCalendarFeed", { feedId: id }),

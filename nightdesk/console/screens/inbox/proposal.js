@@ -13,7 +13,7 @@ import { words } from "../../lib/words.js";
 import { Card, PROPOSAL } from "./card.js";
 import { listenToKeys } from "./keyboard.js";
 
-const RESULT = `${OUTCOME} result executedAt`;
+const RESULT = `${OUTCOME} executedAt`;
 const UPDATES = `subscription($after: String) {
   pendingActions(after: $after, kinds: [SYNCED, DECIDED, EXECUTED]) { cursor action { id } } }`;
 
