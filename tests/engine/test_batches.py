@@ -164,7 +164,7 @@ async def test_follow_ups_are_limited_in_number_and_in_depth(app, api, model):
         waiting = [each for each in await follow_ups(api, "id depth") if each["depth"] == depth]
         assert len(waiting) == 10  # Ten from the first session, and then one from each of those.
         app.clock.advance(minutes=10)
-        for each in waiting:
+        for each in reversed(waiting):
             [session] = (await settled(api, each["id"]))["sessions"]
             assert session["eventCount"] == 1
         if depth < 3:

@@ -1,6 +1,5 @@
 """Token limits, holds, and the calendar that resets them."""
 
-import asyncio
 from contextlib import AsyncExitStack
 from datetime import datetime
 
@@ -105,7 +104,7 @@ async def test_a_call_that_only_holds_are_blocking_waits_for_them(app, api, mode
 @pytest.mark.parametrize("settings", [{"max_sessions": 10}])  # No worker can take all the work.
 async def test_four_workers_on_200_lanes_overshoot_by_one_call_at_most(app, api, model, home):
     limit, cost = 1_000_001, 15_000
-    places = await asyncio.gather(*(create(api, "Property", name=f"No. {n}") for n in range(200)))
+    places = [await create(api, "Property", name=f"No. {n}") for n in range(200)]
     agent = await create_agent(
         api,
         auto=["getDevice"],
@@ -125,7 +124,7 @@ async def test_four_workers_on_200_lanes_overshoot_by_one_call_at_most(app, api,
             runtime = await stack.enter_async_context(open_runtime(settings))
             await stack.enter_async_context(open_worker(runtime))
         await publish_all(api, [{"propertyId": each} for each in places])
-        await first_calls.reached(35)
+        await first_calls.reached(21)
         first_calls.open()
 
         async def has_stopped():
