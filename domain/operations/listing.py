@@ -103,7 +103,8 @@ class Listing(Generic[R]):
                 result["more"] = f'Cut short. For the rest, pass "after": "{page.nodes[-1].id}".'
             return result | await legend(work) if legend else result
 
-        arguments: Any = pydantic.create_model(
+        derive: Callable[..., type[Input]] = pydantic.create_model
+        arguments = derive(
             f"{name}Input",
             __base__=self.filter,
             limit=(Count, about("Rows to return.", TOOL_PAGE_SIZE, ge=1, le=100)),

@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 from domain.db import Place, Record
 from domain.desk import Work
 from domain.errors import Forbidden, NotFound
-from domain.operations.definition import ANY_MEMBER, ToolKind, Operation
+from domain.operations.definition import ANY_MEMBER, Operation, ToolKind
 from domain.operations.inputs import Shape
 
 HELD_FOR_GUEST = "A guest's message started this session, and the call goes beyond their own stay."
