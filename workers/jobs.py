@@ -9,8 +9,8 @@ from domain.connectors.code_writes import write_due_codes
 from domain.connectors.reports import announce_lasting_outages
 from domain.connectors.watching import watch_connectors
 from domain.desk import Desk
-from domain.mcp.refreshing import refresh_due_servers
 from domain.imports.polling import poll_calendars
+from domain.mcp.refreshing import refresh_due_servers
 from domain.rentals.overdue import announce_overdue_tasks
 from domain.rentals.stay_codes import follow_stays
 from domain.retention import remove_expired
