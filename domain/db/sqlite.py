@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -45,7 +46,7 @@ class SqliteConnection:
             self._raw = sqlite3.connect(
                 path, PATIENCE_SECONDS, isolation_level=None, cached_statements=500
             )
-            self._raw.executescript(_SETUP)
+            _set_up(self._raw)
 
         try:
             await self._run(connect)
@@ -88,3 +89,16 @@ class SqliteConnection:
             if name.startswith(_AWAY):
                 raise Unavailable(f"The database cannot be used: {error}.") from error
             raise
+
+
+def _set_up(raw: sqlite3.Connection) -> None:
+    """SQLite does not wait for another process's lock when it first turns a file to WAL."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            raw.executescript(_SETUP)
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
