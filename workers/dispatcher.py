@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Coroutine, Iterable
+from contextlib import suppress
 from contextvars import Context
 from datetime import datetime
 from typing import Any
@@ -52,8 +53,10 @@ class Dispatcher:
         logger.info("Stopping. Sessions to hand back: %d", len(self.sessions))
         for agent in list(self._timers):
             self._cancel_timer(agent)
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=grace_seconds)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(grace_seconds):
+                while self._tasks:  # A claim that is under way can still add sessions.
+                    await asyncio.wait(self._tasks)
         while self._tasks:
             for session in self.sessions.values():
                 session.stop_waiting()

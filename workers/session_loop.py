@@ -66,7 +66,7 @@ class SessionLoop:
         await self._advance(Stop(self.run, reply))
 
     async def _ask(self) -> Reply | Failure:
-        if self._gave_up:
+        if self._stopping.is_set():
             return SHUTDOWN
         try:
             async with asyncio.timeout(None) as self._patience:
