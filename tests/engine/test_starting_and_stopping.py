@@ -5,14 +5,17 @@ import time
 
 import pytest
 
+from domain.sessions.sweeping import waiting_agents
 from nightdesk.errors import CannotStart
+from nightdesk.providers import open_model
 from nightdesk.scripted import call, hang, play
 from tests.engine.helpers import Gate, in_order
 from tests.support.app import running_app, settings_for
 from tests.support.processes import Install
-from tests.support.scenes import create, create_agent, publish, settled
+from tests.support.scenes import create, create_agent, fetch, publish, settled
 from tests.support.servers import Postgres, free_port
 from tests.support.waiting import eventually
+from workers.dispatcher import Dispatcher
 
 
 @pytest.mark.parametrize(
@@ -107,3 +110,24 @@ async def test_with_the_database_away_requests_fail_fast_and_then_all_recovers(m
                 assert (await inbox.next())["kind"] == "PROPOSED"
             [session] = (await settled(api, event_id))["sessions"]
             assert (session["totalTokens"], model.request_count) == (model.totals.total_tokens, 2)
+
+
+@pytest.mark.parametrize("settings", [{"anthropic_api_key": None}])
+async def test_a_batch_claimed_while_stopping_costs_no_model_call(app, api, model, database_url):
+    await create_agent(api)
+    event_id = await publish(api)
+    claude = await open_model(settings_for(database_url, model.url))
+    dispatcher = Dispatcher(app.desk, claude, max_sessions=1)
+
+    dispatcher.wake(await waiting_agents(app.desk))
+    await asyncio.sleep(0)  # The claim has begun, and has not been answered.
+    await dispatcher.stop(grace_seconds=10)
+    await claude.close()
+
+    event = await fetch(api, "event", event_id, "status failedAttempts sessions { failure }")
+    assert event == {
+        "status": "PENDING",
+        "failedAttempts": 0,
+        "sessions": [{"failure": "SHUTDOWN"}],
+    }
+    assert model.request_count == 0
