@@ -1,6 +1,7 @@
 """Measures Nightdesk through the API of real processes, and prints Markdown: make bench"""
 
 import argparse
+import gc
 import os
 import platform
 import resource
@@ -71,6 +72,8 @@ def main():
     options, began = parse_options(), time.monotonic()
     most_files = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 20_000)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    gc.freeze()  # This process's own collections would be timed as the server's.
+    gc.set_threshold(100_000)
     names = [name for name in PARTS if name in (options.parts or PARTS)]
     report, failed = Report(), []
     for database in [options.database] if options.database else DATABASES:

@@ -139,14 +139,9 @@ async def fan_out(bench):
 
 async def waiting_on_the_model(bench):
     async with bench.site() as site:
-        size, answer = bench.sized(5000), asyncio.Event()
+        size, never = bench.sized(5000), asyncio.Event()
         await busy_agent(site.api, maxConcurrentSessions=10_000, auto=["listTasks", "createTask"])
-
-        async def script(request):
-            await answer.wait()
-            return say("Done.")
-
-        site.model.script, before = script, site.model.request_count
+        site.model.script, before = lambda _: never.wait(), site.model.request_count
         await publish_all(site.api, events_at(bench, await properties(site, size)), 1000, 1)
         await eventually(lambda: site.model.request_count - before >= size, PATIENCE)
         times, end = [], time.monotonic() + 8  # Long enough to see the leases renewed.
@@ -155,8 +150,6 @@ async def waiting_on_the_model(bench):
         work = f"{size:,} sessions waiting on the model"
         bench.note(f"{work}: memory", "under 1 GB", megabytes(memory_of(site.server)))
         bench.note(f"{work}: the API meanwhile", "p95 under 50 ms", ms(p95(times)))
-        answer.set()
-        await drained(site.api)
 
 
 async def backlog(bench):
@@ -184,7 +177,7 @@ async def cost_of_a_session(bench):
     if not (postgres := bench.postgres):
         return
     async with bench.site(redis=True) as site, site.api.subscribe(INBOX) as inbox:
-        api, size = site.api, bench.sized(2000)
+        api, size = site.api, bench.sized(1000)
         await busy_agent(api, auto=["getProperty"], ask=["createTask"], maxConcurrentSessions=100)
         department, homes = (
             await create(api, "Department", name="Care"),

@@ -28,7 +28,14 @@ from domain.rentals.records import Property, ReservationStatus
 
 _PREVIEWED_ROWS = 10
 _IMPORTS_KEPT = 50
-_PROPERTIES = Property.select()
+_PROPERTIES = Property.select(  # Only what `rental_of` reads, since there may be thousands.
+    Property.id,
+    Property.name,
+    Property.timezone,
+    Property.check_in_time,
+    Property.check_out_time,
+    Property.currency,
+)
 _FORGET_OLD = FileImport.delete_where(
     FileImport.id.in_(
         FileImport.select(FileImport.id)
