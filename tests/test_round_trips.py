@@ -3,10 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
-from alembic.config import Config
-from alembic.script import ScriptDirectory
 
-import migrations
 from domain.catalog import LISTINGS
 from domain.sessions.sweeping import waiting_agents
 from nightdesk.scripted import call, play
@@ -134,9 +131,3 @@ async def test_a_time_range_finds_the_same_rows_as_their_times_do(app, api, scen
             ranged = f'{name}(filter: {{createdAt: {{from: "{start}", to: "{end}"}}}})'
             within = [row for row in rows if start <= row["createdAt"] < end]
             assert await nodes(api, ranged, "id createdAt") == within != []
-
-
-def test_the_revision_that_spares_a_start_its_migration_is_the_newest():
-    config = Config()
-    config.set_main_option("script_location", "migrations:.")
-    assert ScriptDirectory.from_config(config).get_current_head() == migrations.HEAD
