@@ -27,7 +27,7 @@ chaos: .venv/.installed-test
 bench: .venv/.installed-test
 	@$(BIN)/python -m benchmarks $(ARGS)
 
-lint: .venv/.installed-lint .venv/.installed-test
+lint: .venv/.installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -42,5 +42,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) -e '.[$*]'
-	@touch $@ .venv/.installed
+	$(INSTALL) -e '.[test,$*]'
+	@touch $@ .venv/.installed .venv/.installed-test
