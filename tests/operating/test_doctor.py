@@ -4,7 +4,9 @@ from nightdesk.commands import doctor
 from nightdesk.errors import CannotStart
 from nightdesk.scripted import call, http_error, play, reply, say
 from tests.support.marks import one_database
+from tests.support.scenes import fetch
 from tests.support.servers import free_port
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -40,6 +42,13 @@ async def test_a_sound_install_passes_and_each_fault_gets_its_fix(api, command, 
         "createWebhookEndpoint", "endpoint { id }", name="Chat", url=f"http://{nowhere}/"
     )
     await api.mutate("testWebhookEndpoint", endpointId=hook["endpoint"]["id"])
+
+    async def has_failed():
+        return (await fetch(api, "webhookEndpoint", hook["endpoint"]["id"], "lastError"))[
+            "lastError"
+        ]
+
+    await eventually(has_failed)
     assert "FAIL Connectors Harbor Stays: Chat: " in await faults()
 
 
