@@ -23,7 +23,7 @@ class Recent(Generic[K, V]):
         self.get = self._entries.get
 
     def put(self, key: K, value: V) -> V:
-        if len(self._entries) >= self._size:
+        if len(self._entries) >= self._size and key not in self._entries:
             del self._entries[next(iter(self._entries))]
         self._entries[key] = value
         return value

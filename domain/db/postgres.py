@@ -9,6 +9,7 @@ import asyncpg
 from sqlalchemy import Dialect
 from sqlalchemy.dialects.postgresql.asyncpg import dialect
 
+from domain.cache import Recent
 from domain.db.driver import Contention, Duplicate, Pool
 from domain.errors import Unavailable
 
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 _CONNECT_SECONDS = 3
 _STATEMENT_SECONDS = 30
+_RUNS_OF_A_FIRST_PLAN = 32
 _STATEMENTS_KEPT = 500
 _MANY_ROWS = 4
 _PLAIN_INSERT = re.compile(r"(INSERT INTO \w+ \(.*\)) VALUES \(((?:\$\d+::[A-Z ]+,? ?)+)\)")
@@ -68,9 +70,10 @@ class PostgresDriver:
 class PostgresConnection:
     def __init__(self, raw: "asyncpg.Connection[Any]") -> None:
         self._raw = raw
+        self._runs: Recent[str, int] = Recent(_STATEMENTS_KEPT)
 
     async def fetch(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any]:
-        return await self._translated(self._raw.fetch(sql, *arguments))
+        return await self._translated(self._raw.fetch(self._replanned(sql, 1), *arguments))
 
     async def fetch_afresh(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any]:
         unnamed = await self._translated(self._raw.prepare(sql, name=""))
@@ -79,7 +82,9 @@ class PostgresConnection:
     async def fetch_each(self, sql: str, arguments: Sequence[Sequence[Any]]) -> Sequence[Any]:
         if len(arguments) >= _MANY_ROWS and (by_columns := _inserting_columns(sql)):
             return await self.fetch(by_columns, list(zip(*arguments, strict=True)))
-        return await self._translated(self._raw.fetchmany(sql, arguments))
+        return await self._translated(
+            self._raw.fetchmany(self._replanned(sql, len(arguments)), arguments)
+        )
 
     async def execute(self, sql: str) -> None:
         await self._translated(self._raw.execute(sql))
@@ -92,6 +97,16 @@ class PostgresConnection:
 
     def abandon(self) -> None:
         self._raw.terminate()
+
+    def _replanned(self, sql: str, runs: int) -> str:
+        """Changes the text, and so the plan, each time that a statement's use has doubled.
+
+        A plan made while a table was nearly empty may use any index, and would be kept until the
+        table is next analyzed.
+        """
+        runs = self._runs.put(sql, runs + (self._runs.get(sql) or 0))
+        doublings = (runs // _RUNS_OF_A_FIRST_PLAN).bit_length()
+        return sql + " " * doublings
 
     async def _translated(self, call: Awaitable[T]) -> T:
         try:
