@@ -4,7 +4,8 @@ import asyncio
 import gc
 import signal
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
+# Few young collections, and frequent full ones: what a model call leaves behind is old by then.
+_COLLECTION_THRESHOLDS = (10_000, 2, 2)
 
 
 def stop_signal() -> asyncio.Event:
@@ -16,6 +17,7 @@ def stop_signal() -> asyncio.Event:
 
 
 async def until_told_to_stop(stop: asyncio.Event | None = None) -> None:
+    gc.collect()
     gc.freeze()  # What start-up built lives for ever, so collections need not walk it.
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     await (stop or stop_signal()).wait()
