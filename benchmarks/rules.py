@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 
 import uvloop
 
+import migrations
 from domain.actions.records import Action, ApprovalStatus
 from domain.agents.records import PermissionMode
 from domain.rentals.records import Device, DeviceType, Property, Reservation
@@ -77,6 +78,8 @@ async def measure(database, url, all_different):
         api = await app.new_organization()
         agent = await create_agent(api, ask=[TOOL])
         await app.desk.transact(api.actor, lambda work: fill(work, agent, all_different))
+        if database == "PostgreSQL":  # As autovacuum does within a minute of such a load.
+            await migrations.exclusively(url, lambda db: db.exec_driver_sql("ANALYZE"))
         gc.collect()
         gc.freeze()  # As `nightdesk serve` does once it has started.
         for name, condition in CONDITIONS.items():

@@ -69,8 +69,7 @@ _NEWEST = planned_each_time(
         ~among(Action.approval_status, _NOT_JUDGED),
     )
     .order_by(Action.id.desc())
-    # A planner that cannot see the limit keeps to the index's order, and sorts nothing.
-    .limit(sa.select(sa.bindparam("limit", type_=sa.Integer)).scalar_subquery())
+    .limit(sa.bindparam("limit", type_=sa.Integer))
 )
 _STAYS_SINCE = (
     Reservation.select(Reservation.property_id, Reservation.check_in_at, Reservation.check_out_at)
