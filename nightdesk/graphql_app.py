@@ -90,7 +90,6 @@ class GraphQLApp(GraphQL[Caller, None]):
         if self.graphql_ide and self.should_render_graphql_ide(self.request_adapter_class(request)):
             return await self.render_graphql_ide(request)
         caller = _caller(request)
-        caller.idempotency_key = request.headers.get(HEADER)
         try:
             given = await parameters(request, lambda: authenticate(caller.desk, caller.secret))
         except Unreadable as unreadable:
@@ -118,6 +117,8 @@ class GraphQLApp(GraphQL[Caller, None]):
     async def on_ws_connect(self, context: Caller) -> Any:
         given = {name.lower(): value for name, value in (context.connection_params or {}).items()}
         context.secret = _bearer(given) or context.secret
+        if (key := given.get(HEADER.lower())) is not None:
+            context.idempotency_key = str(key)
         try:
             await authenticate(context.desk, context.secret)
         except Unauthenticated:
@@ -130,9 +131,8 @@ class GraphQLApp(GraphQL[Caller, None]):
 
 def _caller(connection: HTTPConnection) -> Caller:
     state, headers = connection.scope["state"], connection.headers
-    return Caller(
-        state["desk"], state["hub"], _bearer(headers) or cookie_secret(connection), headers
-    )
+    secret = _bearer(headers) or cookie_secret(connection)
+    return Caller(state["desk"], state["hub"], secret, headers, headers.get(HEADER))
 
 
 def _bearer(headers: Mapping[str, Any]) -> str | None:

@@ -30,8 +30,9 @@ class Caller:
     hub: "FeedHub"
     secret: str | None
     headers: Mapping[str, str]
+    idempotency_key: str | None
     connection_params: Mapping[str, Any] | None = None
-    idempotency_key: str | None = None
+    """Strawberry puts a socket's `connection_init` payload here."""
 
 
 class Context:

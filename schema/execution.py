@@ -22,13 +22,12 @@ from domain.access.pace import Pace
 from domain.desk import Work
 from domain.errors import InvalidInput
 from domain.operations.inputs import require_storable
-from domain.operations.receipts import Keyed
 from domain.tracing import SUBJECT
 from resolvers.context import Caller, Context
 from resolvers.subscriptions import Message
+from schema import repeats
 from schema.documents import Documents, Invalid
 from schema.errors import explained, rejected
-from schema.repeats import answered_once
 
 _AWAITABLES = (CoroutineType, asyncio.Future)
 
@@ -109,22 +108,16 @@ class Schema(strawberry.Schema):
             operation_type = OperationType(operation.operation.value)
             if operation_type not in allowed_operation_types:
                 raise InvalidInput("A mutation must be sent by POST.", "method")
-            cost = costs[operation.name.value if operation.name else None]
-            cost.require_affordable(variable_values)
+            name = operation.name.value if operation.name else None
+            costs[name].require_affordable(variable_values)
             context = Context(caller, desk.read(actor))
             if caller.idempotency_key is not None and operation_type is OperationType.MUTATION:
-                content = [query, operation_name, variable_values or None]
-                context.keyed = await Keyed.begin(
-                    desk,
-                    actor,
-                    caller.idempotency_key,
-                    msgspec.json.encode(content, order="sorted"),
-                )
+                sent = [query, operation_name, variable_values or None]
+                context.keyed = await repeats.begin(desk, actor, caller.idempotency_key, sent)
         except Invalid as invalid:
             raise Refused(map(rejected, invalid.errors)) from None
         except Exception as error:
             raise Refused([explained(error)]) from None
-        name = operation.name.value if operation.name else None
         return Request(document, operation_type, name, variable_values, context)
 
     async def _answer(self, request: Request) -> ExecutionResult:
@@ -132,7 +125,7 @@ class Schema(strawberry.Schema):
         SUBJECT.set(request.context.actor)
         with caller.desk.tracer.request(kind, request.operation_name, caller.headers) as span:
             if keyed := request.context.keyed:
-                result = await answered_once(keyed, request.document, lambda: self._run(request))
+                result = await repeats.answer(keyed, request.document, lambda: self._run(request))
             else:
                 result = await self._run(request)
             if result.errors:

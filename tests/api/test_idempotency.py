@@ -64,6 +64,27 @@ async def test_repeats_get_the_first_answer_until_the_key_expires(app, api):
     assert stored[KeyedRequest.__name__] == stored[Receipt.__name__] == []
 
 
+@one_database
+async def test_a_key_holds_over_a_websocket_too(api):
+    add = 'mutation { createDepartment(input: {name: "Laundry"}) { id } }'
+
+    async def send(query, headers=None, init=None):
+        protocols = ["graphql-transport-ws"]
+        async with api.http.ws_connect(api.url, protocols=protocols, headers=headers) as socket:
+            opening = api.headers | (init or {})
+            await socket.send_json({"type": "connection_init", "payload": opening})
+            await socket.receive_json()
+            await socket.send_json({"id": "1", "type": "subscribe", "payload": {"query": query}})
+            return (await socket.receive_json())["payload"]
+
+    first = await send(add, headers=under("k"))
+    assert first == await send(add, init=under("k")) == await api.raw(add, headers=under("k"))
+    for key, code in [("k", "CONFLICT"), ("\ud800", "INVALID_INPUT")]:
+        [error] = await send(add.replace("Laundry", "Garden"), init=under(key))
+        assert error["extensions"] == {"code": code, "field": "Idempotency-Key"}
+    assert await nodes(api, "departments", "id") == [first["data"]["createDepartment"]]
+
+
 async def test_a_repeat_finishes_a_request_that_broke_off(api, monkeypatch):
     perform = receipts.perform
 
