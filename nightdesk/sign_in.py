@@ -10,7 +10,6 @@ from starlette.routing import Route
 from strawberry.http.websocket_origin import is_same_origin
 
 from domain.access import links, passwords, sign_ins
-from domain.access.authentication import authenticate
 from domain.errors import DomainError, Forbidden, InvalidInput
 from domain.operations.inputs import Input, Name
 
@@ -65,15 +64,13 @@ async def _by_link(request: Request, body: object) -> Response:
 
 
 async def _change_password(request: Request, body: object) -> Response:
-    desk = request.state.desk
-    actor = await authenticate(desk, cookie_secret(request))
-    await passwords.change_password(desk, actor, passwords.PasswordChange.parse(body))
+    change = passwords.PasswordChange.parse(body)
+    await passwords.change_password(request.state.desk, cookie_secret(request), change)
     return JSONResponse({})
 
 
 async def _sign_out(request: Request, body: object) -> Response:
-    desk = request.state.desk
-    await sign_ins.sign_out(desk, await authenticate(desk, cookie_secret(request)))
+    await sign_ins.sign_out(request.state.desk, cookie_secret(request))
     response = JSONResponse({})
     response.delete_cookie(**_cookie(request))
     return response

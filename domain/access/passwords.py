@@ -3,7 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import sqlalchemy as sa
 from argon2 import PasswordHasher
@@ -13,7 +13,13 @@ from pydantic import StringConstraints
 from domain import audit, limits
 from domain.access.actor import Actor
 from domain.access.records import ApiKey, Member, MemberStatus, Organization
-from domain.access.sign_ins import BY_LINK, BY_PASSWORD, end_other_sign_ins, start_sign_in
+from domain.access.sign_ins import (
+    BY_LINK,
+    BY_PASSWORD,
+    end_other_sign_ins,
+    signed_in,
+    start_sign_in,
+)
 from domain.access.throttle import count_guess, uncount_guess
 from domain.db import Col, Record
 from domain.desk import Desk, Work
@@ -40,7 +46,14 @@ class Password(Record, table="passwords", prefix="password"):
     previewed = False
 
 
-_ACCOUNTS = (
+class _Login(NamedTuple):
+    organization_name: str
+    organization_id: str
+    member_id: str
+    hash: str
+
+
+_LOGINS = (
     sa.select(Organization.name, Member.organization_id, Member.id, Password.hash)
     .join_from(Member.table, Organization.table, Organization.id == Member.organization_id)
     .join(
@@ -69,25 +82,27 @@ async def sign_in_by_password(desk: Desk, given: Credentials) -> str:
     """Gives the secret of a new sign-in."""
     email = given.email.lower()
     await count_guess(desk, email)
-    accounts = await desk.database.unscoped().rows(_ACCOUNTS, email=email)
-    accounts = [each for each in accounts if given.organization_id in (None, each[1])]
-    if not accounts:
+    found = map(_Login._make, await desk.database.unscoped().rows(_LOGINS, email=email))
+    logins = [each for each in found if given.organization_id in (None, each.organization_id)]
+    if not logins:
         await _hash(given.password)  # An unknown address takes as long as a known one.
-    fitting = [each for each in accounts if await _matches(each[-1], given.password)]
+    fitting = [each for each in logins if await _matches(each.hash, given.password)]
     if not fitting:
         raise Unauthenticated(_WRONG, "password")
-    if len(fitting) == len(accounts):  # Otherwise it was also a wrong guess at the others.
+    if len(fitting) == len(logins):  # Otherwise it was also a wrong guess at the others.
         await uncount_guess(desk, email)
     if len(fitting) > 1:
-        raise SeveralOrganizations({each[1]: each[0] for each in fitting})
-    _, organization_id, member_id, checked = fitting[0]
+        raise SeveralOrganizations(
+            {each.organization_id: each.organization_name for each in fitting}
+        )
+    [login] = fitting
 
     async def start(work: Work) -> str:
-        if (await work.db.get(Password, member_id, lock=True)).hash != checked:
+        if (await work.db.get(Password, login.member_id, lock=True)).hash != login.hash:
             raise Unauthenticated(_WRONG, "password")
-        return start_sign_in(work, member_id, BY_PASSWORD)
+        return start_sign_in(work, login.member_id, BY_PASSWORD)
 
-    return await desk.transact(Actor(organization_id, member_id, frozenset()), start)
+    return await desk.transact(Actor(login.organization_id, login.member_id, frozenset()), start)
 
 
 class Account(Output):
@@ -121,8 +136,9 @@ class PasswordChange(Input):
     new_password: Typed
 
 
-async def change_password(desk: Desk, actor: Actor, change: PasswordChange) -> None:
-    """Also signs the member out of every other browser."""
+async def change_password(desk: Desk, secret: str | None, change: PasswordChange) -> None:
+    """For the member whose sign-in this is. Also signs them out of every other browser."""
+    actor = await signed_in(desk, secret)
     if len(change.new_password) < _SHORTEST:
         raise InvalidInput(f"Use {_SHORTEST} characters or more.", "newPassword")
     reading = desk.read(actor)

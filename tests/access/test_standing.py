@@ -98,3 +98,9 @@ async def test_nobody_hands_out_more_than_they_hold(app, api, ids):
     assert viewer["permissions"] == ["modify_members", "view_tasks"]
     assert (await narrow.refused("createSignInLink", **owner)).code == "FORBIDDEN"
     assert await create_agent(deputy, eventTypes=[], auto=["listTasks"])
+
+    # With a password, a key's holder could sign in with all that its member may do.
+    as_cookie = {"origin": app.url, "cookie": f"nightdesk={narrow.key}"}
+    for path, body in [("password", {"newPassword": "correct horse battery"}), ("sign-out", {})]:
+        async with api.http.post(f"{app.url}/auth/{path}", json=body, headers=as_cookie) as answer:
+            assert answer.status == 403, path
