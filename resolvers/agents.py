@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from domain.agents import budget, usage
+from domain.agents.health import AgentHealth, health_of
 from domain.agents.records import DISABLED, Agent, AgentStatus, AgentVersion, PermissionMode, Stream
 from domain.agents.toolbox import toolbox
 from domain.desk import Work
@@ -32,10 +33,7 @@ async def model(agent: Agent, context: Context) -> str:
 
 
 async def tools(agent: Agent, context: Context) -> list[AgentTool]:
-    return await tools_of(await context.get(AgentVersion, agent.version_id), context)
-
-
-async def tools_of(version: AgentVersion, context: Context) -> list[AgentTool]:
+    version = await context.get(AgentVersion, agent.version_id)
     settings = (
         (name, version.tools.get(name, DISABLED))
         for name in sorted(await context.load(_toolbox, None))
@@ -53,6 +51,10 @@ async def event_types(agent: Agent, context: Context) -> list[str]:
 
 async def status(agent: Agent, context: Context) -> AgentStatus:
     return await context.load(budget.statuses, agent)
+
+
+async def health(agent: Agent, context: Context) -> AgentHealth:
+    return await context.load(health_of, agent)
 
 
 async def daily_usage(agent: Agent, context: Context) -> usage.Usage:

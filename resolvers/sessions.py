@@ -1,8 +1,8 @@
 """The fields of sessions, turns and actions, with secrets masked for the reader."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from domain.actions.masking import masked
 from domain.actions.records import Action
@@ -14,15 +14,12 @@ from resolvers.context import Context
 from resolvers.records import Resolver
 
 
-class SessionTurn:
-    def __init__(self, turn: Turn, text: str | None) -> None:
-        self.number, self.stop_reason, self.created_at = (
-            turn.number,
-            turn.stop_reason,
-            turn.created_at,
-        )
-        self.tokens: Tokens = turn.tokens
-        self.text = text
+class SessionTurn(NamedTuple):
+    number: int
+    text: str | None
+    stop_reason: str | None
+    tokens: Tokens
+    created_at: datetime
 
 
 def guarding_secrets(name: str) -> Resolver:
@@ -70,7 +67,16 @@ async def system_prompt(session: Session, context: Context) -> str:
 
 async def turns(session: Session, context: Context) -> list[SessionTurn]:
     found = await context.get_all(Turn, turn_ids(session))
-    return [SessionTurn(turn, masked(turn.text, session.secrets, context.actor)) for turn in found]
+    return [
+        SessionTurn(
+            turn.number,
+            masked(turn.text, session.secrets, context.actor),
+            turn.stop_reason,
+            turn.tokens,
+            turn.created_at,
+        )
+        for turn in found
+    ]
 
 
 async def reasoning(session: Session, context: Context) -> str | None:

@@ -4,6 +4,7 @@ from typing import Any
 from domain.access.records import ApiKey, Member, MemberStatus, Organization, Role, TemperatureUnit
 from domain.audit import AuditEntry
 from domain.operations.inputs import Id
+from domain.rentals.records import Department, PropertyGroup
 from resolvers import access
 from schema.declare import field, reference, shows
 
@@ -33,6 +34,14 @@ class MemberType:
         "For the viewer, those of the key in use.",
         access.permissions,
     )
+    departments: list[Department] = field(
+        "The departments that they work in.", access.living(Department, "department_ids")
+    )
+    property_groups: list[PropertyGroup] = field(
+        "The property groups that they look after.",
+        access.living(PropertyGroup, "property_group_ids"),
+    )
+    external_id: str | None = field("Their id in another system.", permission="view_members")
     created_at: datetime = field("When they were added.")
 
 
@@ -42,6 +51,7 @@ class RoleType:
 
     name: str = field("Its name.")
     permissions: list[str] = field("What its members may do.")
+    is_agent: bool = field("Whether it is an agent's own, and so follows that agent's tools.")
 
 
 @shows(ApiKey)

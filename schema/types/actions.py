@@ -4,10 +4,12 @@ from typing import Any
 from domain.access.records import Member
 from domain.actions.records import Action, ApprovalStatus, ExecutionStatus
 from domain.agents.records import Agent, PermissionMode
+from domain.events.records import Event
 from domain.operations.inputs import Id
 from domain.operations.preview import FieldChange, Preview, RecordChange
 from domain.rentals.records import Property, Reservation
 from domain.sessions.records import Session
+from resolvers import proposals
 from resolvers.sessions import guarding_secrets
 from schema.declare import field, reference, shows
 
@@ -55,6 +57,17 @@ class ActionType:
     edited_arguments: Any | None = field(
         "What ran in their place, if the approver edited them.",
         guarding_secrets("edited_arguments"),
+    )
+    rationale: str | None = field(
+        "What the model wrote beside the call or, if nothing, last wrote in its session.",
+        proposals.rationale,
+        permission="view_agents",
+    )
+    causes: list[Event] = field(
+        f"Up to {proposals.CAUSES} of its session's events: those at its own property first, "
+        "then the newest.",
+        proposals.causes,
+        permission="view_agents",
     )
     preview: Preview | None = field("What a proposal would do.", guarding_secrets("preview"))
     permission_mode: PermissionMode = field("The tool's mode at the time of the call.")

@@ -1,9 +1,10 @@
 from datetime import datetime
 
 from domain.access.records import Member
-from domain.agents.records import Agent, AgentStatus, BatchBy, PermissionMode
+from domain.agents.health import AgentHealth
+from domain.agents.records import Agent, AgentStatus, BatchBy, PermissionMode, Skill
 from domain.agents.usage import Usage
-from resolvers import agents
+from resolvers import agents, skills
 from resolvers.agents import AgentTool, configured
 from schema.declare import field, reference, shows
 
@@ -25,10 +26,12 @@ class AgentType:
     instructions: str = field("Its job, in plain words.", configured("instructions"))
     model: str = field("Its own model, or the server's default.", agents.model)
     status: AgentStatus = field("Whether it takes up events.", agents.status)
+    health: AgentHealth = field("Why nothing is happening, if nothing is.", agents.health)
     member: Member = reference(
         "Its own identity, whose permissions follow from its tools.", public=True
     )
     tools: list[AgentTool] = field("Every tool, the disabled ones too.", agents.tools)
+    skills: list[Skill] = field("Its skills, in the order in which it reads them.", skills.attached)
     event_types: list[str] = field("The events that are routed to it.", agents.event_types)
     batch_window_seconds: float = field("How long a batch collects events after its first.")
     batch_by: BatchBy = field("Which events may share a batch.")

@@ -32,10 +32,3 @@ class SkillVersionType:
     content: str = field("The instructions.")
     author: Member | None = reference("Who wrote it.", public=True)
     created_at: datetime = field("When it was written.")
-
-
-@shows(Agent)
-class AgentSkills:
-    skills: list[Skill] = field(
-        "Its skills, in the order in which it reads them.", resolve.attached
-    )

@@ -4,13 +4,13 @@ import pytest
 
 from domain.access.permissions import PERMISSIONS
 from domain.catalog import OPERATIONS
-from nightdesk.scripted import call
+from nightdesk.scripted import call, play, say
 from tests.access.expectations import OPEN_TO_MEMBERS, SHOWN_WITH_PARENT, VIEWED_WITH
 from tests.access.walk import codes, identities, is_record, types_in
 from tests.access.world import calls_made, rows_of
 from tests.support.client import ApiError, StreamEnded
 from tests.support.marks import one_database
-from tests.support.scenes import key_with
+from tests.support.scenes import create_agent, key_with, run_session
 
 pytestmark = one_database
 
@@ -127,6 +127,16 @@ async def test_what_a_mutation_gives_leads_to_no_closed_record(api, served, ids,
             shown = {each.removesuffix("Connection") for each in types_in(body["data"])}
             assert not shown & closed_to(permissions), f"{mutation.name} shows {name}."
     assert {"Event.sessions", "Task.property", "Reservation.accessCodes"} <= succeeded
+
+
+async def test_deciding_shows_nothing_of_the_session(api, model, keys):
+    await create_agent(api, ask=["notifyTeam"])
+    script = play([say("Why."), call("notifyTeam", text="One"), call("notifyTeam", text="Two")])
+    actions = (await run_session(api, model, script))["actions"]
+    approver = await keys.lacking(["view_agents"])
+    for action, selection in zip(actions, ("causes { payload }", "rationale"), strict=True):
+        error = await approver.refused("approveAction", selection, actionId=action["id"])
+        assert (error.code, len(error.errors[0]["path"])) == ("FORBIDDEN", 2)
 
 
 async def test_a_tool_needs_its_mode_and_whoever_enables_it_its_permission(
