@@ -4,7 +4,6 @@ The tools and system prompt are most of a request and the same for many, so they
 """
 
 import asyncio
-from datetime import timedelta
 from typing import Any
 
 import anthropic
@@ -14,24 +13,13 @@ from domain.cache import Recent
 from domain.sessions.records import Exchange, Prompt, SessionFailure
 from domain.sessions.steps import MAX_OUTPUT_TOKENS, Failure, Reply, Run
 from workers.providers import Body, NoCredentials, Provider
+from workers.refusals import read_refusal
 from workers.replies import Malformed, read_reply
 
 Json = dict[str, Any]
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _CACHE_LOOKBACK_BLOCKS = 20
-# A 404 is a model that is misspelt or retired. Every event would fail on it alike.
-_NOT_THE_EVENTS_FAULT = {401, 402, 403, 404, 429, 502, 503, 529}
-# The state of an account can also come as a 400, with a code or only in words.
-_ACCOUNT_CODES = (
-    "cmek_",
-    "inference_geo_required",
-    "organization_on_hold",
-    "organization_type_not_supported",
-    "parent_organization_required",
-)
-_ACCOUNT_WORDS = ("usage limits", "credit balance", "model identifier is invalid")
-_LONGEST_MESSAGE = 500
 _encode = msgspec.json.Encoder().encode
 
 
@@ -62,7 +50,7 @@ class Model:
                 f"The cloud's credentials are missing or were refused ({error}).",
             )
         except anthropic.APIStatusError as error:
-            return self._refusal(error)
+            return read_refusal(error)
         except Malformed:
             return Failure(
                 SessionFailure.ERROR, "The provider's answer was malformed: it was not a message."
@@ -73,25 +61,6 @@ class Model:
         opening = self._openings.get(prompt.id) or self._openings.put(prompt.id, _opening(prompt))
         rest = {"model": run.session.model, "messages": _messages(run.briefing.text, run.exchanges)}
         return Body([opening, b"," + _encode(rest)[1:]])
-
-    def _refusal(self, error: anthropic.APIStatusError) -> Failure:
-        # Bedrock's errors have their message at the top.
-        at_top = error.body.get("message") if isinstance(error.body, dict) else None
-        said = str(error.api_message or at_top or "")
-        message = f"The provider answered {error.status_code}. {said[:_LONGEST_MESSAGE]}".strip()
-        message = message.replace("\0", "").encode(errors="replace").decode()
-        is_about_account = (error.error_code or "").startswith(_ACCOUNT_CODES) or (
-            error.status_code == 400 and any(words in said for words in _ACCOUNT_WORDS)
-        )
-        if error.status_code not in _NOT_THE_EVENTS_FAULT and not is_about_account:
-            return Failure(SessionFailure.ERROR, message)
-        seconds = self._provider.client._parse_retry_after_header(error.response.headers)
-        wait = (
-            timedelta(seconds=min(seconds, 86_400))
-            if seconds is not None and seconds >= 0
-            else None
-        )
-        return Failure(SessionFailure.PROVIDER_UNAVAILABLE, message, wait)
 
 
 def _opening(prompt: Prompt) -> bytes:

@@ -9,6 +9,7 @@ from domain.sessions.records import Tokens
 from domain.sessions.steps import Reply, ToolCall
 
 _FINAL = ("end_turn", "stop_sequence")
+_MALFORMED = "The model's reply was malformed."
 _PROBLEMS = {
     "max_tokens": "The model's reply was cut short, so none of its calls ran.",
     "refusal": "The model refused to answer.",
@@ -24,6 +25,10 @@ class _Usage(msgspec.Struct):
     output_tokens: _TokenCount
     cache_read_input_tokens: _TokenCount | None = None
     cache_creation_input_tokens: _TokenCount | None = None
+
+    def tokens(self) -> Tokens:
+        read, written = self.cache_read_input_tokens, self.cache_creation_input_tokens
+        return Tokens(self.input_tokens, read or 0, written or 0, self.output_tokens)
 
 
 class _Message(msgspec.Struct):
@@ -52,24 +57,22 @@ def read_reply(body: bytes) -> Reply:
         message = _decode_message(body)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         message = _leniently(body)
-    usage, stop_reason = (
-        message.usage,
-        message.stop_reason and ascii(message.stop_reason)[1:-1][:100],
-    )
-    tokens = Tokens(
-        usage.input_tokens,
-        usage.cache_read_input_tokens or 0,
-        usage.cache_creation_input_tokens or 0,
-        usage.output_tokens,
-    )
-    content = bytes(message.content).decode(errors="replace")
+    tokens = message.usage.tokens()
+    stop_reason = message.stop_reason and ascii(message.stop_reason)[1:-1][:100]  # Fit to store.
     try:
-        parsed = json.loads(content)
-        blocks = msgspec.convert(parsed, list[_Block])
+        content, text, calls = _read_content(bytes(message.content).decode(errors="replace"))
     except (ValueError, RecursionError, msgspec.ValidationError):
-        return Reply(
-            "[]", None, [], stop_reason, tokens, problem="The model's reply was malformed."
-        )
+        return Reply("[]", None, [], stop_reason, tokens, problem=_MALFORMED)
+    if problem := _problem(stop_reason, calls, content):
+        return Reply(content, text, [], stop_reason, tokens, problem=problem)
+    to_run = calls if stop_reason == "tool_use" else []
+    return Reply(content, text, to_run, stop_reason, tokens, is_final=stop_reason in _FINAL)
+
+
+def _read_content(content: str) -> tuple[str, str | None, list[ToolCall]]:
+    """The blocks as they can be sent back, what the model wrote in them, and its calls."""
+    parsed = json.loads(content)
+    blocks = msgspec.convert(parsed, list[_Block])
     texts = [str(block.text).strip() for block in blocks if block.type == "text"]
     if not all(texts):  # The API refuses a blank text block, even one that it sent.
         content = json.dumps(
@@ -79,16 +82,7 @@ def read_reply(body: bytes) -> Reply:
     calls = [
         ToolCall(each.id, str(each.name), each.input) for each in blocks if each.type == "tool_use"
     ]
-    if problem := _problem(stop_reason, calls, content):
-        return Reply(content, text, [], stop_reason, tokens, problem=problem)
-    return Reply(
-        content,
-        text,
-        calls if stop_reason == "tool_use" else [],
-        stop_reason,
-        tokens,
-        stop_reason in _FINAL,
-    )
+    return content, text, calls
 
 
 def _leniently(body: bytes) -> _Message:
@@ -109,7 +103,7 @@ def _problem(stop_reason: str | None, calls: list[ToolCall], content: str) -> st
         case "pause_turn" if not calls and content != "[]":
             return None
         case "tool_use" | "pause_turn":
-            return "The model's reply was malformed."
+            return _MALFORMED
         case _ if stop_reason in _FINAL:
             return None
     return _PROBLEMS.get(

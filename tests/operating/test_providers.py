@@ -1,11 +1,15 @@
 """The SDK's Bedrock and Vertex clients, and the API's less common answers, all on loopback."""
 
+from datetime import datetime, timedelta
+from email.utils import format_datetime
+
 import anthropic
 import pytest
+from aiohttp import web
 
 from nightdesk.errors import CannotStart
 from nightdesk.providers import client_options
-from nightdesk.scripted import call, http_error, play, reply, thinking
+from nightdesk.scripted import Fault, call, http_error, play, reply, thinking
 from tests.support.app import running_app, settings_for
 from tests.support.marks import one_database
 from tests.support.scenes import create_agent, fetch, nodes, publish, run_session
@@ -77,24 +81,65 @@ def test_a_cloud_names_the_setting_that_it_lacks(database_url):
             client_options(settings_for(database_url, None, **others))
 
 
-async def test_a_wrong_model_or_a_held_account_costs_no_attempt(app, api, model):
-    faults = [
-        http_error(404, "model: claude-sonet", retry_after=1.5),
-        http_error(400, error_code="organization_on_hold"),
-        http_error(400, error_code="cmek_key_disabled"),
-    ]
+def answer(status, body, headers):
+    async def respond(_):
+        return web.json_response(body, status=status, headers=headers)
+
+    return Fault(str(status), respond)
+
+
+async def event_after(app, api, model, *faults):
+    """An event whose model calls fail in these ways, and then succeed."""
+    faults = list(faults)
     model.script = lambda request: faults.pop(0) if faults else play()(request)
     await create_agent(api)
     event_id = await publish(api)
 
     async def processed():
-        app.clock.advance(seconds=1)
-        event = await fetch(api, "event", event_id, "status failedAttempts sessions { failure }")
+        app.clock.advance(seconds=2)
+        selection = "status failedAttempts sessions { failure error createdAt }"
+        event = await fetch(api, "event", event_id, selection)
         return event["status"] in ("PROCESSED", "SKIPPED") and event
 
-    event = await eventually(processed)
+    return await eventually(processed)
+
+
+async def test_a_wrong_model_or_a_held_account_costs_no_attempt(app, api, model):
+    back_at = app.clock.now().replace(microsecond=0) + timedelta(seconds=20)
+    event = await event_after(
+        app,
+        api,
+        model,
+        answer(503, {}, {"retry-after": format_datetime(back_at, usegmt=True)}),
+        answer(503, {}, {"retry-after": "soon"}),
+        http_error(404, "model: claude-sonet", retry_after=1.5),
+        http_error(400, error_code="organization_on_hold"),
+        http_error(400, error_code="cmek_key_disabled"),
+    )
     assert event["failedAttempts"] == 0
-    assert [each["failure"] for each in event["sessions"]] == ["PROVIDER_UNAVAILABLE"] * 3 + [None]
+    assert [each["failure"] for each in event["sessions"]] == ["PROVIDER_UNAVAILABLE"] * 5 + [None]
+    assert datetime.fromisoformat(event["sessions"][1]["createdAt"]) >= back_at
+
+
+async def test_bedrocks_errors_are_read_in_its_own_shape(database_url, model):
+    """Names and statuses are those of InvokeModel in botocore's model of the service."""
+    unavailable = "PROVIDER_UNAVAILABLE"
+    errors = [
+        (403, "AccessDeniedException", "Message", "No access to the model.", unavailable),
+        (400, "ServiceQuotaExceededException", "message", "Over the quota.", unavailable),
+        (400, "ValidationException", "message", "The model identifier is invalid.", unavailable),
+        (400, "ValidationException", "message", "Input is too long.", "ERROR"),
+    ]
+    faults = (
+        answer(status, {key: words}, {"x-amzn-errortype": f"{name}:detail"})
+        for status, name, key, words, _ in errors
+    )
+    async with through(BEDROCK, database_url, model) as app:
+        event = await event_after(app, await app.new_organization(), model, *faults)
+    assert [(each["failure"], each["error"]) for each in event["sessions"][:-1]] == [
+        (failure, f"The provider answered {status}. {words}")
+        for status, _, _, words, failure in errors
+    ]
 
 
 async def test_the_cache_reaches_back_over_many_calls_and_a_broken_schema_runs_none(api, model):
