@@ -11,7 +11,7 @@ logger = logging.getLogger(__name__)
 
 _RECONNECT_SECONDS = 1
 _TIMEOUT_SECONDS = 2
-_PING_SECONDS = 15
+_QUIET_SECONDS = 30
 
 
 class ReconnectingRedis(BroadcastBackend):
@@ -21,8 +21,6 @@ class ReconnectingRedis(BroadcastBackend):
         self._redis = redis.Redis.from_url(
             url,
             decode_responses=True,
-            # A subscription only reads, so without pings it would not notice a dead connection.
-            health_check_interval=_PING_SECONDS,
             socket_timeout=_TIMEOUT_SECONDS,
             socket_connect_timeout=_TIMEOUT_SECONDS,
         )
@@ -52,10 +50,12 @@ class ReconnectingRedis(BroadcastBackend):
     async def _read(self, channel: str) -> None:
         while True:
             try:
-                async with self._redis.pubsub(ignore_subscribe_messages=True) as subscription:
+                async with self._redis.pubsub() as subscription:
                     await subscription.subscribe(channel)
-                    while True:
-                        if message := await subscription.get_message(timeout=1):
+                    # A quiet connection may be dead, so it is replaced. redis-py's own health
+                    # check sends a ping, but never misses the answer.
+                    while message := await subscription.get_message(timeout=_QUIET_SECONDS):
+                        if message["type"] == "message":
                             self._received.put_nowait(Event(channel, message["data"]))
             except (redis.RedisError, OSError) as error:
                 logger.debug("Redis is away: %s", error)
