@@ -2,16 +2,13 @@
 
 import asyncio
 import logging
-from dataclasses import replace
 
-from domain.actions.calls import answer
-from domain.actions.outcomes import send_outside
-from domain.actions.records import ExecutionStatus
 from domain.desk import Desk
-from domain.errors import OutsideFailure, Unavailable
+from domain.errors import Unavailable
 from domain.sessions.engine import SHUTDOWN, advance
-from domain.sessions.records import Exchange, SessionFailure, ToolResult
-from domain.sessions.steps import Errand, Failure, Progress, Replied, Reply, Resume, Run, Step, Stop
+from domain.sessions.errands import run_errands
+from domain.sessions.records import SessionFailure
+from domain.sessions.steps import Failure, Progress, Replied, Reply, Resume, Run, Step, Stop
 from domain.tracing import SUBJECT
 from workers.model import Model
 
@@ -51,7 +48,7 @@ class SessionLoop:
         while isinstance(reply := await self._ask(), Reply):
             progress = await self._record(reply)
             if progress and progress.errands:
-                await self._run_errands(progress.errands)
+                self.run = await run_errands(self._desk, self.run, progress.errands)
                 progress = await self._advance(
                     Resume(self.run, self._stopping.is_set(), has_new_results=True)
                 )
@@ -87,20 +84,6 @@ class SessionLoop:
             bill = Reply("[]", None, [], None, reply.tokens, problem=_BROKEN.message)
             return await self._advance(Replied(self.run, bill, self._stopping.is_set()))
 
-    async def _run_errands(self, errands: list[Errand]) -> None:
-        *earlier, last = self.run.exchanges
-        results, unknown = list(last.results), set(self.run.unknown_calls)
-        for errand in errands:
-            call = errand.call
-            if errand.fingerprint in unknown:  # The same reply asked for it twice.
-                call = replace(call, send=_withhold)
-            action = await send_outside(self._desk, errand.action, call)
-            results[errand.position] = ToolResult(results[errand.position].call_id, *answer(action))
-            if action.execution_status is ExecutionStatus.UNKNOWN:
-                unknown.add(errand.fingerprint)
-        exchanges = [*earlier, Exchange(last.reply, results)]
-        self.run = replace(self.run, exchanges=exchanges, unknown_calls=frozenset(unknown))
-
     async def _advance(self, step: Step) -> Progress | None:
         """Waits out a database that is away, because a reply's tokens have been spent."""
         session = self.run.session
@@ -116,7 +99,3 @@ class SessionLoop:
             else:
                 self.run = progress.run if progress else self.run
                 return progress
-
-
-async def _withhold(idempotency_key: str) -> None:
-    raise OutsideFailure("The same call has an unknown outcome, so it was not sent again.")
