@@ -8,7 +8,8 @@ from domain.actions.previews import changes_since
 from domain.actions.records import Action
 from domain.agents.records import AgentVersion
 from domain.autonomy.comparison import ReplayOutcome, outcomes_of
-from domain.autonomy.records import Erasure, Replay
+from domain.autonomy.records import Replay
+from domain.forgetting.records import Erasure
 from domain.rentals.records import Reservation
 from resolvers.agents import AgentTool
 from resolvers.context import Context

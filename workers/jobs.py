@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from typing import NamedTuple
 
-from domain.autonomy.forgetting import finish_erasures
 from domain.connectors.code_writes import write_due_codes
 from domain.connectors.reports import announce_lasting_outages
 from domain.connectors.watching import watch_connectors
 from domain.desk import Desk
+from domain.forgetting.guests import finish_erasures
 from domain.imports.polling import poll_calendars
 from domain.mcp.refreshing import refresh_due_servers
 from domain.rentals.overdue import announce_overdue_tasks

@@ -12,12 +12,13 @@ from domain.agents.records import Agent, AgentVersion, Skill, SkillVersion
 from domain.agents.skills import SkillId
 from domain.agents.usage import estimated_cost
 from domain.agents.versions import add_variant, require_to_steer
-from domain.autonomy.records import ERASED, Replay
+from domain.autonomy.records import Replay
 from domain.db.ids import new_id
 from domain.desk import Work
 from domain.errors import Conflict, InvalidInput
 from domain.events.records import REPLAY, Event, EventStatus
 from domain.events.routing import enqueue
+from domain.forgetting.records import ERASED
 from domain.operations.definition import mutation, query
 from domain.operations.inputs import Count, Id, Ids, Input, Long, Output, Refers, about
 from domain.operations.listing import Conditions, listing, matching

@@ -5,10 +5,10 @@ from typing import Annotated
 import sqlalchemy as sa
 
 from domain.actions.records import ExecutionStatus
-from domain.autonomy.records import ERASED
 from domain.db.sql import among
 from domain.desk import Work
 from domain.errors import Conflict, NotFound
+from domain.forgetting.records import ERASED
 from domain.memory.records import Memory, MemoryVersion
 from domain.memory.writing import add_version, require_to_write, retire
 from domain.operations.definition import mutation
@@ -88,7 +88,8 @@ async def retract_session_memories(work: Work, input: RetractSessionMemoriesInpu
             is_its_doing = newest.session_id == session_id
         earlier = next((each for each in history if each.session_id != session_id), None)
         if not is_its_doing:
-            retraction.kept.extend([] if memory.is_gone() else [memory])
+            if not memory.is_gone():
+                retraction.kept.append(memory)
         elif earlier and earlier.content != ERASED and (back := await _back(work, memory, earlier)):
             retraction.restored.append(back)
         elif not memory.is_gone():

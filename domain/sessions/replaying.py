@@ -6,10 +6,11 @@ from typing import NamedTuple
 from domain.actions.calls import fingerprint
 from domain.actions.records import Action, ApprovalStatus
 from domain.agents.versions import Configuration, configuration_of
-from domain.autonomy.records import ERASED, Replay
+from domain.autonomy.records import Replay
 from domain.db.sql import among
 from domain.desk import Work
 from domain.events.records import REPLAY, Event, EventStatus, Lane
+from domain.forgetting.records import ERASED
 from domain.sessions.records import Briefing, Outage, Session
 
 CANCELLED = "The replay was cancelled."

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from domain.actions.calls import finished_changes
 from domain.actions.records import Action
-from domain.autonomy.records import ERASED
 from domain.desk import Work
 from domain.events.records import Event
+from domain.forgetting.records import ERASED
 from domain.sessions.records import Briefing, Exchange, Session, Turn, turn_ids
 
 _TRANSCRIPT_LIFE = timedelta(minutes=10)

@@ -7,11 +7,11 @@ import sqlalchemy as sa
 from domain.access.actor import Confinement
 from domain.actions.records import Action
 from domain.agents.toolbox import has_effect
-from domain.autonomy.eraser import is_free_text, texts_in
-from domain.autonomy.records import ERASED, Traces
 from domain.db.sql import among
 from domain.desk import Work
 from domain.events.records import GUEST_MESSAGE, Event
+from domain.forgetting.records import ERASED, Traces
+from domain.forgetting.texts import is_free_text, texts_in
 from domain.memory.records import MemoryVersion
 from domain.messages.records import GuestMessage
 from domain.rentals.records import AccessCode, Reservation, Task

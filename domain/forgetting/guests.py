@@ -6,12 +6,12 @@ import sqlalchemy as sa
 
 from domain import audit
 from domain.access.actor import Actor
-from domain.autonomy.erasing import HOLDERS, Erasing
-from domain.autonomy.records import Erasure, Traces
-from domain.autonomy.traces import traces_of
 from domain.db import Record
 from domain.db.sql import constant
 from domain.desk import Desk, Work
+from domain.forgetting.records import Erasure, Traces
+from domain.forgetting.rows import HOLDERS, Erasing
+from domain.forgetting.traces import traces_of
 from domain.operations.definition import Outside, mutation
 from domain.operations.inputs import Input, about
 from domain.rentals.fields import ReservationId

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from domain.autonomy.records import ERASED, Traces
 from domain.db.ids import prefix_of
+from domain.forgetting.records import ERASED, Traces
 from domain.memory.records import MemoryScope
 from domain.rentals.records import Word
 

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from domain.actions.expiry import expire
 from domain.actions.records import Action, ApprovalStatus
 from domain.audit import AuditEntry
-from domain.autonomy.eraser import Eraser, blanked, texts_in
-from domain.autonomy.records import ERASED, Traces
 from domain.db import Record
 from domain.desk import Work
 from domain.errors import NotFound
 from domain.events.records import EVENT_TYPES, GUEST_MESSAGE, REPLAY, Event, EventStatus
+from domain.forgetting.records import ERASED, Traces
+from domain.forgetting.texts import Eraser, blanked, texts_in
 from domain.imports.records import CalendarFeed
 from domain.memory.records import Memory, MemoryVersion
 from domain.memory.writing import retire
