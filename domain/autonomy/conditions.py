@@ -54,6 +54,11 @@ def mentioned_in(rules: Iterable[ApprovalRule]) -> set[str]:
     }
 
 
+def counts_runs(rules: Iterable[ApprovalRule]) -> bool:
+    """Whether a call's verdict may depend on the calls before it."""
+    return "runsInLastHour" in mentioned_in(rules)
+
+
 def arguments_named_in(rules: Iterable[ApprovalRule]) -> set[str] | None:
     """None if a rule uses `args` in another way than `args.name`, and so may need them all."""
     uses = {use for rule in rules for use in _ARGUMENT.findall(rule.condition)}

@@ -18,7 +18,7 @@ from domain.access.records import organization_of
 from domain.actions.records import Action, ApprovalStatus, Facts
 from domain.agents.records import ApprovalRule, PermissionMode
 from domain.autonomy import facts
-from domain.autonomy.conditions import Verdict, arguments_named_in, judge, mentioned_in
+from domain.autonomy.conditions import Verdict, arguments_named_in, counts_runs, judge, mentioned_in
 from domain.autonomy.facts import Json
 from domain.autonomy.ruling import HOUR
 from domain.db.sql import among, often_common, planned_each_time
@@ -30,6 +30,7 @@ from domain.rentals.records import Property, Reservation
 _PAGE = 5_000
 _CALLS_BETWEEN_PAUSES = 500
 _SECONDS_AT_MOST = 20
+_AFTER_EVERY_ID = f"{Action.prefix}_g"
 _OBSERVED = {"target", "property", "occupied"}
 _NOT_JUDGED = (ApprovalStatus.REFUSED, ApprovalStatus.WOULD_RUN, ApprovalStatus.WOULD_ASK)
 
@@ -45,6 +46,10 @@ class PastCall(NamedTuple):
     created_at: datetime
     arguments: Json
     facts: Facts | None
+
+    @property
+    def was_approved_unedited(self) -> bool:
+        return self.status is ApprovalStatus.APPROVED and not self.was_edited
 
     @property
     def was_objected_to(self) -> bool:
@@ -71,9 +76,10 @@ _NEWEST = planned_each_time(
     .order_by(Action.id.desc())
     .limit(sa.bindparam("limit", type_=sa.Integer))
 )
-_STAYS_SINCE = (
+_STAYS = (
     Reservation.select(Reservation.property_id, Reservation.check_in_at, Reservation.check_out_at)
     .where(
+        among(Reservation.property_id, "homes"),
         Reservation.check_out_at > sa.bindparam("since"),
         Reservation.check_in_at <= sa.bindparam("until"),
         facts.TAKES_THE_HOME,
@@ -93,10 +99,8 @@ async def past_calls(
     calls: list[PastCall] = []
     wanted = {"agent": agent_id, "tool": tool.tool, "observed": observed}
     while len(calls) < most:
-        before, limit = (
-            calls[-1].id if calls else f"{Action.prefix}_g",
-            min(_PAGE, most - len(calls)),
-        )
+        before = calls[-1].id if calls else _AFTER_EVERY_ID
+        limit = min(_PAGE, most - len(calls))
         rows = await work.db.rows(_NEWEST, before=before, limit=limit, **wanted)
         calls += map(PastCall._make, rows)
         if len(rows) < limit:
@@ -113,15 +117,16 @@ async def judge_again(
 ) -> list[Verdict]:
     if not calls:
         return []
-    past = await _Past.read(work, tool, rules, calls)
-    counts_runs = "runsInLastHour" in mentioned_in(rules)
+    past = _Past(tool, rules)
+    await past.read(work, calls)
+    is_counting = counts_runs(rules)
     known: dict[bytes, Verdict] = {}
     runs: deque[datetime] = deque()
     verdicts, deadline = [], monotonic() + _SECONDS_AT_MOST
     for start in range(0, len(calls), _CALLS_BETWEEN_PAUSES):
         some = calls[start : start + _CALLS_BETWEEN_PAUSES]
         for call, variables in zip(some, past.variables(some), strict=True):
-            if counts_runs:
+            if is_counting:
                 while runs and runs[0] <= call.created_at:
                     runs.popleft()
                 variables["runsInLastHour"] = len(runs)
@@ -129,7 +134,7 @@ async def judge_again(
                 verdict = known[key] = judge(rules, mode, variables)
             if call.beyond_confinement and not verdict.asks:
                 verdict = Verdict(asks=True)
-            if counts_runs and not verdict.asks:
+            if is_counting and not verdict.asks:
                 runs.append(call.created_at + HOUR)
             verdicts.append(verdict)
         if monotonic() > deadline:
@@ -151,22 +156,20 @@ class _Past:
         self._targets: dict[str, Json] = {}
         self._stays: dict[str, tuple[list[datetime], list[datetime]]] = {}
 
-    @staticmethod
-    async def read(
-        work: Work, tool: Operation, rules: Sequence[ApprovalRule], calls: Sequence[PastCall]
-    ) -> "_Past":
-        past = _Past(tool, rules)
-        past._zones[None] = (await organization_of(work)).zone
-        for home in await work.db.get_all(Property, filter(None, {c.property_id for c in calls})):
-            past._zones[home.id] = ZoneInfo(home.timezone)
-            past._homes[home.id] = facts.outline_of(home)
-        if "occupied" in past._needed:
-            await past._read_stays(work, calls[0].created_at, max(c.created_at for c in calls))
-        if "target" in past._needed and (kind := tool.references.get(tool.locks or "")):
-            ids = {call.arguments.get(past._target_field) for call in calls if not call.facts}
+    async def read(self, work: Work, calls: Sequence[PastCall]) -> None:
+        """Only the records that these rules need for these calls."""
+        unrecorded = [call for call in calls if not call.facts]
+        if "property" in self._needed or self._needed & facts.CLOCK.keys():
+            self._zones[None] = (await organization_of(work)).zone
+            for home in await work.db.get_all(Property, _property_ids(calls)):
+                self._zones[home.id] = ZoneInfo(home.timezone)
+                self._homes[home.id] = facts.outline_of(home)
+        if "occupied" in self._needed and unrecorded:
+            await self._read_stays(work, unrecorded)
+        if "target" in self._needed and (kind := self._tool.references.get(self._tool.locks or "")):
+            ids = {call.arguments.get(self._target_field) for call in unrecorded}
             found = await work.db.get_all(kind, filter(None, ids))
-            past._targets = {each.id: facts.identity_of(each) for each in found}
-        return past
+            self._targets = {each.id: facts.identity_of(each) for each in found}
 
     def variables(self, calls: Sequence[PastCall]) -> list[Json]:
         """Only those that the rules mention, so that calls alike in them are judged once."""
@@ -198,10 +201,16 @@ class _Past:
         begun = bisect_right(starts, call.created_at)
         return begun > 0 and latest_ends[begun - 1] > call.created_at
 
-    async def _read_stays(self, work: Work, since: datetime, until: datetime) -> None:
-        spans = defaultdict(list)
-        for property_id, start, end in await work.db.rows(_STAYS_SINCE, since=since, until=until):
+    async def _read_stays(self, work: Work, calls: Sequence[PastCall]) -> None:
+        times, spans = [call.created_at for call in calls], defaultdict(list)
+        for property_id, start, end in await work.db.rows(
+            _STAYS, homes=_property_ids(calls), since=min(times), until=max(times)
+        ):
             spans[property_id].append((start, end))
         for property_id, stays in spans.items():
             starts, ends = zip(*stays, strict=True)
             self._stays[property_id] = list(starts), list(accumulate(ends, max))
+
+
+def _property_ids(calls: Sequence[PastCall]) -> set[str]:
+    return {call.property_id for call in calls if call.property_id}

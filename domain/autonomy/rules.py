@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from domain import audit, limits
-from domain.actions.records import Action, ApprovalStatus
+from domain.actions.records import Action
 from domain.agents.management import AgentId
 from domain.agents.records import Agent, ApprovalRule, RuleEffect
 from domain.agents.toolbox import input_schema
@@ -116,7 +116,7 @@ async def trial_of(work: Work, calls: Sequence[PastCall], verdicts: Sequence[Ver
     return RuleTrial(
         call_count=len(calls),
         would_run=len(running),
-        approved=[call.status for call in running].count(ApprovalStatus.APPROVED) - edited,
+        approved=sum(call.was_approved_unedited for call in running),
         rejected=len(objections) - edited,
         edited=edited,
         erred=sum(verdict.erred for verdict in verdicts),

@@ -11,7 +11,7 @@ from domain.access.records import organization_of
 from domain.actions.records import Action, ApprovalStatus
 from domain.agents.records import ApprovalRule, PermissionMode
 from domain.autonomy import facts
-from domain.autonomy.conditions import judge, mentioned_in
+from domain.autonomy.conditions import counts_runs, judge
 from domain.db.sql import constant
 from domain.desk import Work
 from domain.operations.perform import Call
@@ -48,7 +48,7 @@ async def rule_on(
     local = work.now.astimezone(ZoneInfo((home or await organization_of(work)).timezone))
     variables = facts.variables_of(observed) | {name: of(local) for name, of in facts.CLOCK.items()}
     variables["args"] = facts.arguments_of(call.operation, arguments)
-    if "runsInLastHour" in mentioned_in(rules):
+    if counts_runs(rules):
         variables["runsInLastHour"] = await work.db.value(
             _RUNS_SINCE, agent=work.actor.agent_id, tool=call.operation.tool, since=work.now - HOUR
         )

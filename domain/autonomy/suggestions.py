@@ -1,18 +1,19 @@
 """Suggests a rule where people have approved the same kind of call for a long time."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pydantic.alias_generators import to_snake
 
-from domain.actions.records import ApprovalStatus
 from domain.agents.management import AgentId
 from domain.agents.records import Agent, AgentVersion, ApprovalRule, PermissionMode, RuleEffect
 from domain.agents.toolbox import input_schema
 from domain.agents.versions import configuration_of, require_to_steer
+from domain.autonomy.conditions import counts_runs
 from domain.autonomy.facts import arguments_of
-from domain.autonomy.past_calls import judge_again, past_calls
+from domain.autonomy.past_calls import PastCall, judge_again, past_calls
 from domain.autonomy.rules import RuleTrial, trial_of
 from domain.desk import Work
 from domain.operations.definition import Operation, query
@@ -25,6 +26,7 @@ _CALLS_CONSIDERED = 1_000
 # However often these were approved, what made each one right is not in its arguments.
 _NEVER_FOR_TOOLS = {"unlockDevice", "cancelReservation", "sendGuestMessage"}
 _NEVER_WITH_PERMISSIONS = {"modify_codes", "modify_members"}
+_DECIMAL = re.compile(r"-?\d+(\.\d+)?(E[+-]\d+)?")
 
 
 class _Clause(NamedTuple):
@@ -79,30 +81,37 @@ async def _suggest(
     work: Work, version: AgentVersion, tool_name: str, tool: Operation
 ) -> SuggestedRule | None:
     calls = await past_calls(work, version.agent_id, tool, _CALLS_CONSIDERED, observed=True)
-    approved = [
-        arguments_of(tool, call.arguments)
-        for call in calls
-        if call.status is ApprovalStatus.APPROVED and not call.was_edited
-    ]
+    approved = [arguments_of(tool, call.arguments) for call in calls if call.was_approved_unedited]
     if len(approved) < APPROVALS_NEEDED:
         return None
-    bounds = list(_bounds(tool, approved))
+    existing, bounds = version.rules_for(tool_name), list(_bounds(tool, approved))
+    decided = [call for call in calls if call.was_approved_unedited or call.was_objected_to]
+
+    async def tried(rule: ApprovalRule, calls: list[PastCall]) -> RuleTrial:
+        verdicts = await judge_again(work, tool, PermissionMode.ASK, [*existing, rule], calls)
+        return await trial_of(work, calls, verdicts)
+
     for narrowing in _NARROWINGS:
-        clauses = bounds + narrowing
-        condition = " && ".join(each.condition for each in clauses) or "true"
-        words = " and ".join(each.words for each in clauses)
-        name = f"Run at once when {words}"[:200] if words else "Always run at once"
-        rule = ApprovalRule("", tool_name, name, condition, RuleEffect.RUN)
-        rules = [*version.rules_for(tool_name), rule]
-        trial = await trial_of(
-            work, calls, await judge_again(work, tool, PermissionMode.ASK, rules, calls)
-        )
+        rule = _rule_of(tool_name, bounds + narrowing)
+        # Calls that nobody decided are no evidence, though they may count as runs.
+        trial = await tried(rule, calls if counts_runs(existing) else decided)
         objections = trial.rejected + trial.edited
         if trial.approved >= max(APPROVALS_NEEDED, objections * APPROVALS_PER_OBJECTION):
             return SuggestedRule(
-                tool_name=tool_name, name=name, condition=condition, effect=rule.effect, trial=trial
+                tool_name=tool_name,
+                name=rule.name,
+                condition=rule.condition,
+                effect=rule.effect,
+                trial=await tried(rule, calls),
             )
     return None
+
+
+def _rule_of(tool_name: str, clauses: list[_Clause]) -> ApprovalRule:
+    condition = " && ".join(each.condition for each in clauses) or "true"
+    words = " and ".join(each.words for each in clauses)
+    name = f"Run at once when {words}"[:200] if words else "Always run at once"
+    return ApprovalRule("", tool_name, name, condition, RuleEffect.RUN)
 
 
 def _bounds(tool: Operation, approved: list[dict[str, Any]]) -> Iterator[_Clause]:
@@ -110,18 +119,33 @@ def _bounds(tool: Operation, approved: list[dict[str, Any]]) -> Iterator[_Clause
     fields = input_schema(tool).get("properties", {})
     used = [name for name in fields if any(name in each for each in approved)]
     for name in filter(str.isidentifier, used):
-        values = [each[name] for each in approved if name in each]
         field, label = f"args.{name}", to_snake(name).replace("_", " ")
-        if all(type(each) in (int, float) for each in values):
-            low, high = (f"{each:.15g}" for each in (min(values), max(values)))
-            test, words = f"{field} >= {low} && {field} <= {high}", f"between {low} and {high}"
-        elif "enum" in fields[name] or fields[name].get("type") == "boolean":
-            choices = sorted(set(values), key=str)
-            test = f"{field} in {json.dumps(choices)}"
-            words = " or ".join(str(each).lower().replace("_", " ") for each in choices)
-        else:
-            continue
-        is_optional = len(values) < len(approved)
-        yield _Clause(f"(!has({field}) || {test})" if is_optional else test, f"{label} is {words}")
+        given = [each[name] for each in approved if name in each]
+        values = [each for each in given if each is not None]
+        bound = _bound(field, fields[name], values) if values else _Clause("false", "cleared")
+        if bound:
+            tests = [f"!has({field})"] if len(given) < len(approved) else []
+            tests += [f"{field} == null"] if len(values) < len(given) else []
+            test = f"({' || '.join([*tests, bound.condition])})" if tests else bound.condition
+            yield _Clause(test, f"{label} is {bound.words}")
     if len(used) < len(fields):
         yield _Clause(f"args.all(name, name in {json.dumps(used)})", "it sets nothing new")
+
+
+def _bound(field: str, schema: dict[str, Any], values: list[Any]) -> _Clause | None:
+    """None for free text, ids and times."""
+    if all(type(each) in (int, float) for each in values):
+        return _between(field, f"{min(values):.15g}", f"{max(values):.15g}")
+    takes_numbers = any(each.get("type") == "number" for each in schema.get("anyOf", ()))
+    if takes_numbers and all(_DECIMAL.fullmatch(str(each)) for each in values):
+        amounts = [float(each) for each in values]  # Money is text, which keeps it exact.
+        return _between(f"double({field})", str(min(amounts)), str(max(amounts)))
+    if "enum" in schema or schema.get("type") == "boolean":
+        choices = sorted(set(values), key=str)
+        words = " or ".join(str(each).lower().replace("_", " ") for each in choices)
+        return _Clause(f"{field} in {json.dumps(choices)}", words)
+    return None
+
+
+def _between(number: str, low: str, high: str) -> _Clause:
+    return _Clause(f"{number} >= {low} && {number} <= {high}", f"between {low} and {high}")

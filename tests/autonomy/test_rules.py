@@ -14,7 +14,7 @@ COMFORTABLE = "args.temperature >= 62 && args.temperature <= 78"
 
 
 async def add_rule(api, agent, condition, effect="RUN", tool=HEAT):
-    rule = {"toolName": tool, "name": condition, "condition": condition, "effect": effect}
+    rule = {"toolName": tool, "name": condition[:200], "condition": condition, "effect": effect}
     added = await api.mutate("addApprovalRule", "rules { id }", agentId=agent, **rule)
     return added["rules"][-1]["id"]
 
@@ -172,3 +172,22 @@ async def test_a_long_record_of_approvals_suggests_a_rule(api, model, rental):
     assert fates(await actions_of(api, model, *heat(rental.thermostat, 70))) == [("PENDING", None)]
     await add_rule(api, agent, suggestion["condition"])
     assert (await api.query(query, agent=agent))["suggestedRules"] == []
+
+
+@one_database
+async def test_a_suggestion_bounds_amounts_and_numbers_that_were_once_cleared(api, model, rental):
+    tool = "updateReservation"
+    agent = await create_agent(api, ask=[tool])
+
+    def update(paid, guests):
+        return call(tool, reservationId=rental.stay, paidAmount=paid, guestCount=guests)
+
+    usual = [update(f"{paid}.50", 2) for paid in range(10, 29)]
+    for action in await actions_of(api, model, *usual, update(30, None)):
+        await api.mutate("approveAction", actionId=action["id"], confirmStale=True)
+    found = await api.query(f'{{ suggestedRules(agentId: "{agent}") {{ condition }} }}')
+    await add_rule(api, agent, found["suggestedRules"][0]["condition"], tool=tool)
+    live = await actions_of(
+        api, model, update(20, 2), update(20, None), update(31, 2), update(20, 3)
+    )
+    assert [status for status, _ in fates(live)] == ["AUTO_EXECUTED"] * 2 + ["PENDING"] * 2
