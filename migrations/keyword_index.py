@@ -13,7 +13,7 @@ _VECTOR = """
     CREATE FUNCTION keyword_vector(organization text, keywords text) RETURNS tsvector
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 AS $$
     BEGIN
-        RETURN array_to_tsvector(string_to_array(keywords, ' ') || ('_' || organization));
+        RETURN array_to_tsvector(string_to_array('_' || organization || rtrim(keywords), ' '));
     END $$
 """
 
@@ -55,3 +55,12 @@ def create(tables: Iterable[str]) -> None:
     statements = _on_sqlite if op.get_bind().dialect.name == "sqlite" else _on_postgres
     for statement in statements(tables):
         op.execute(statement)
+
+
+def copy_keywords(table: str) -> None:
+    """For a table of wide rows, whose keywords SQLite can then count through twice as fast.
+
+    PostgreSQL would refuse an entry over 2.7 kB, and scans in parallel anyway.
+    """
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute(f"CREATE INDEX {table}_keywords_alone ON {table} (organization_id, keywords)")

@@ -10,7 +10,7 @@ from domain import catalog  # noqa: F401 (defines every table)
 from domain.db import metadata
 
 
-def is_declared_by_a_record(name, kind, parents):
+def is_declared_by_a_record(name, *_):
     return "_keywords" not in (name or "")
 
 
@@ -26,8 +26,9 @@ async def test_partial_indexes_have_the_declared_conditions(tmp_path):
     """Alembic's comparison overlooks them."""
 
     def indexes(connection):
-        query = "SELECT sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
-        return set(connection.scalars(sa.text(query)))
+        query = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
+        rows = connection.execute(sa.text(query))
+        return {sql for name, sql in rows if is_declared_by_a_record(name)}
 
     migrated, declared = (f"sqlite:///{tmp_path / name}" for name in ("migrated", "declared"))
     await migrations.upgrade(migrated)

@@ -7,7 +7,7 @@ migrations/keyword_index.py indexes that column.
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 from anyascii import anyascii
@@ -33,8 +33,20 @@ def words_of(text: str) -> list[str]:
 
 
 def keywords_of(values: Iterable[str | list[str] | None]) -> str:
+    """Each word has a space on both sides, so that `holding` is one plain LIKE."""
     texts = (" ".join(each) if isinstance(each, list) else each for each in values if each)
-    return " ".join(words_of(" ".join(texts)))
+    return f" {' '.join(words_of(' '.join(texts)))} "
+
+
+def holding(table: sa.Table, terms: Terms) -> sa.ColumnElement[bool]:
+    """Tests each row in turn, which beats the index if very many match."""
+
+    def has(word: str) -> sa.ColumnElement[bool]:
+        return table.c.keywords.like(f"% {word[:-1]}%" if word.endswith("*") else f"% {word} %")
+
+    has_each = sa.and_(*(sa.or_(*map(has, spellings)) for spellings in terms))
+    # A planner takes a bare LIKE for rare, and would read and sort the whole table.
+    return sa.case((has_each, sa.true()), else_=sa.false())
 
 
 class _TermsType(Converted):
@@ -70,12 +82,11 @@ def _matches_on_sqlite(element: _Matches, compiler: SQLCompiler, **options: Any)
 
 
 @cache
-def lookup(table: sa.Table, limit: int) -> sa.Select[Any]:
-    """Selects the id and keywords of rows that match the parameter `terms`, in no order."""
+def lookup(table: sa.Table, column: Literal["id", "keywords"], limit: int) -> sa.Select[Any]:
+    """Selects from the index the rows that match the parameter `terms`, in no order."""
     matches = _Matches(
         sa.literal_column(table.name),
         sa.bindparam("org", type_=sa.Text),
         sa.bindparam("terms", type_=_TermsType()),
     )
-    columns: list[Any] = [sa.column("id"), sa.column("keywords")]
-    return sa.select(*columns).select_from(matches).limit(limit)
+    return sa.select(sa.column(column)).select_from(matches).limit(limit)

@@ -103,14 +103,21 @@ def index(*columns: str, unique: bool = False, where: str | None = None) -> sa.I
 def index_of_rarities(**rare: Iterable[str]) -> sa.Index:
     """Lists sandbox rows and those with these values in order, at no cost to the other rows."""
     tests = [f"{name} = '{value}'" for name, values in rare.items() for value in values]
-    return index("organization_id", "id", where=" OR ".join([*tests, "sandbox = true"]))
+    where = " OR ".join([*tests, "sandbox = true"])
+    return _index("rarity", ("organization_id", "id", *rare, "sandbox"), where=where)
 
 
 def unscoped_index(*columns: str, unique: bool = False, where: str | None = None) -> sa.Index:
     """An index across organizations, for authentication and the sweeper."""
-    condition = None if where is None else sa.text(where)
     words = [name.removesuffix("_id") for name in columns if name != "organization_id"]
     name = "_".join(words[:3] + re.findall(r"'(\w+)'", (where or "").lower())[:1])
+    return _index(name, columns, unique, where)
+
+
+def _index(
+    name: str, columns: Iterable[str], unique: bool = False, where: str | None = None
+) -> sa.Index:
+    condition = None if where is None else sa.text(where)
     return sa.Index(
         name, *columns, unique=unique, postgresql_where=condition, sqlite_where=condition
     )

@@ -1,6 +1,7 @@
 """SQLite: one writer, a few readers, and a thread for each."""
 
 import asyncio
+import re
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
@@ -18,6 +19,8 @@ T = TypeVar("T")
 
 _READERS = 4
 _SETUP = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;"
+_PAGE = re.compile(r"ORDER BY (?=\S+( DESC)?\s+LIMIT \? OFFSET \?[^?]*$)")
+_STEPS_FOR_EACH_ROW = 1_000
 _AWAY = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 
 
@@ -57,7 +60,30 @@ class SqliteConnection:
     async def fetch(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any]:
         return await self._run(lambda: self._raw.execute(sql, arguments).fetchall())
 
-    fetch_afresh = fetch  # SQLite's plans do not depend on the arguments.
+    async def fetch_afresh(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any]:
+        """SQLite plans alike for a rare value and a common one, so a page is tried both ways.
+
+        It first walks the index that gives the order, which soon fills a page of common rows.
+        If that goes on too long, the rows are rare: it finds them by the filters, and sorts them.
+        """
+        if not _PAGE.search(sql):
+            return await self.fetch(sql, arguments)
+        rows = await self._run(lambda: self._fetch_if_quick(sql, arguments))
+        return await self.fetch(_PAGE.sub("ORDER BY +", sql), arguments) if rows is None else rows
+
+    def _fetch_if_quick(self, sql: str, arguments: Sequence[Any]) -> Sequence[Any] | None:
+        *_, limit, _offset = arguments
+        # Steps are counted across a statement's runs, so the first call may come at any time.
+        gives_up = iter((False, True)).__next__
+        self._raw.set_progress_handler(gives_up, max(limit, 50) * _STEPS_FOR_EACH_ROW)
+        try:
+            return self._raw.execute(sql, arguments).fetchall()
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
+                raise
+            return None
+        finally:
+            self._raw.set_progress_handler(None, 0)
 
     async def fetch_each(self, sql: str, arguments: Sequence[Sequence[Any]]) -> Sequence[Any]:
         execute = self._raw.execute

@@ -14,14 +14,12 @@ from domain.memory.records import (
 )
 from domain.operations.inputs import Ids, Input, Moment, Name, about
 from domain.operations.listing import AsyncConditions, Condition, Conditions, listing, matching
-from domain.search.matching import best_match, saying
-
-Kind = type[Memory] | type[MemoryVersion]
+from domain.search.matching import saying
 
 
 async def readable(work: Work) -> list[Condition]:
     """Narrows versions to those that this reader, in this session, may see."""
-    conditions = list(_not_private(work, MemoryVersion))
+    conditions = list(_not_private(work))
     if guest := work.guest:
         scopes = await scopes_for(
             work, filter(None, [guest.property_id]), filter(None, [guest.reservation_id]), None
@@ -34,10 +32,10 @@ async def readable(work: Work) -> list[Condition]:
     return conditions
 
 
-def _not_private(work: Work, kind: Kind) -> Conditions:
-    shared = kind.scope != MemoryScope.AGENT
+def _not_private(work: Work) -> Conditions:
+    shared = MemoryVersion.scope != MemoryScope.AGENT
     if work.actor.agent_id:
-        yield shared | (kind.scope_id == work.actor.agent_id)
+        yield shared | (MemoryVersion.scope_id == work.actor.agent_id)
     elif not work.actor.may("view_agents"):
         yield shared
 
@@ -48,25 +46,17 @@ class MemoryFilter(Input):
     search: Name | None = about("Words that it says now. A typo or an accent is forgiven.", None)
 
 
-@listing(Memory)
+@listing(Memory, key=MemoryVersion.memory_id)
 async def memories(work: Work, filter: MemoryFilter) -> AsyncConditions:
     """What the team and its agents know. Deleted memories are left out."""
-    yield Memory.deleted_at.is_(None)
-    for condition in _scoped(work, Memory, filter):
-        yield condition
+    conditions = [ACTIVE, *_not_private(work)]
+    conditions += matching(
+        (MemoryVersion.scope, filter.scopes), (MemoryVersion.scope_id, filter.scope_ids)
+    )
     if filter.search:
-        within = [ACTIVE, *_scoped(work, MemoryVersion, filter)]
-        match = await best_match(work, MemoryVersion, filter.search, *within)
-        found = MemoryVersion.select(MemoryVersion.memory_id).where(ACTIVE, match.condition)
-        if match.is_common:
-            yield found.where(MemoryVersion.id == Memory.version_id).exists()
-        else:
-            yield Memory.id.in_(found)
-
-
-def _scoped(work: Work, kind: Kind, filter: MemoryFilter) -> Conditions:
-    yield from _not_private(work, kind)
-    yield from matching((kind.scope, filter.scopes), (kind.scope_id, filter.scope_ids))
+        conditions.append(await saying(work, MemoryVersion, filter.search, *conditions))
+    for condition in conditions:
+        yield condition
 
 
 class MemoryVersionFilter(Input):

@@ -58,7 +58,7 @@ async def _described(work: Work, version: MemoryVersion) -> dict[str, Any]:
     return shown | {"source": A_GUEST if version.from_guest else version.source}
 
 
-Listing("recall", MemoryVersion, "", Recall, _recalled).as_tool(
+Listing("recall", MemoryVersion, "", Recall, _recalled, MemoryVersion.id).as_tool(
     "recall_memories",
     "view_memories",
     "Gives memories, newest first, each with the memoryId that changing it takes. With no search "

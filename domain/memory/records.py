@@ -52,7 +52,7 @@ class Memory(Record, table="memories", prefix="mem", viewed_with=READERS):
 
     found_when_deleted = True
     unlisted = ("version_id",)
-    indexes = (index("scope_id", "id"), index("organization_id", "scope", "deleted_at"))
+    indexes = (index("scope_id", "id"),)
 
     def hidden_from(self, actor: Actor) -> bool:
         return _is_private(self.scope, self.scope_id, actor)

@@ -14,6 +14,7 @@ from domain import limits
 from domain.access.actor import Confinement
 from domain.db import Record
 from domain.db.ids import prefix_of
+from domain.db.records import ORG
 from domain.db.sql import among, planned_each_time
 from domain.desk import Work
 from domain.errors import InvalidInput, LimitExceeded
@@ -56,6 +57,8 @@ class Listing(Generic[R]):
     description: str
     filter: type[Input]
     where: Where
+    key: sa.Column[str]
+    """Holds the ids. The conditions are about its table, where a record has one matching row."""
 
     async def conditions(self, work: Work, filter: Input) -> list[Condition]:
         found = self.where(work, filter)
@@ -63,21 +66,26 @@ class Listing(Generic[R]):
 
     async def page(self, work: Work, conditions: Sequence[Condition], window: Window) -> Page[R]:
         """Newest first."""
-        kind, size = self.kind, page_size(self.kind, window)
-        query = planned_each_time(kind.select().where(*conditions).limit(size + 1))
+        kind, key, size = self.kind, self.key, page_size(self.kind, window)
+        order = sa.desc if window.last is None else sa.asc
+        # Ids are picked first, since an index may hold all that this takes.
+        ids = self._select(key, conditions).order_by(order(key)).limit(size + 1).correlate(None)
         if window.after:
-            query = query.where(kind.id < window.after)
+            ids = ids.where(key < window.after)
         if window.before:
-            query = query.where(kind.id > window.before)
+            ids = ids.where(key > window.before)
+        query = kind.select().where(kind.id.in_(ids)).order_by(order(kind.id))
+        rows = await work.db.all(kind, planned_each_time(query))
         if window.last is None:
-            rows = await work.db.all(kind, query.order_by(kind.id.desc()))
             return Page(rows[:size], len(rows) > size, window.after is not None)
-        rows = await work.db.all(kind, query.order_by(kind.id))
         return Page(rows[:size][::-1], window.before is not None, len(rows) > size)
 
     async def count(self, work: Work, conditions: Sequence[Condition]) -> int:
-        query = self.kind.select(sa.func.count()).where(*conditions)
+        query = self._select(sa.func.count(), conditions)
         return int(await work.db.value(planned_each_time(query)))
+
+    def _select(self, column: Any, conditions: Sequence[Condition]) -> sa.Select[Any]:
+        return sa.select(column).where(self.key.table.c.organization_id == ORG, *conditions)
 
     def as_tool(
         self,
@@ -130,14 +138,16 @@ class Listing(Generic[R]):
 LISTINGS: dict[str, Listing[Any]] = {}
 
 
-def listing(kind: type[R]) -> Callable[[Where], Listing[R]]:
+def listing(kind: type[R], key: sa.Column[str] | None = None) -> Callable[[Where], Listing[R]]:
     """Defines a list by a function that yields the SQL conditions for a filter."""
 
     def decorate(where: Where) -> Listing[R]:
         name = to_camel(where.__name__)
         description = " ".join((inspect.getdoc(where) or "").split())
         _, filter_type, _ = get_type_hints(where).values()
-        LISTINGS[name] = defined = Listing(name, kind, description, filter_type, where)
+        LISTINGS[name] = defined = Listing(
+            name, kind, description, filter_type, where, kind.id if key is None else key
+        )
         return defined
 
     return decorate

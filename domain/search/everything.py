@@ -9,6 +9,7 @@ from domain.access.records import Member
 from domain.agents.records import Agent, Skill
 from domain.db import Record
 from domain.db.keywords import Terms, words_of
+from domain.db.sql import NEVER
 from domain.desk import Work
 from domain.errors import InvalidInput
 from domain.memory.listing import readable
@@ -27,7 +28,7 @@ from domain.rentals.records import (
     Reservation,
     Task,
 )
-from domain.search.matching import NOTHING, begun, having, misspelled, whole
+from domain.search.matching import begun, having, misspelled, whole
 
 _RANKED_OF_A_KIND = 100
 
@@ -146,8 +147,8 @@ async def _hits(
     found: list[tuple[SearchKind, Record]] = []
     for name, conditions in visible.items():
         kind = _SHELVES[name].kind
-        if (match := await having(work, kind, terms)) is not NOTHING:
-            newest = kind.select().where(match.condition, *conditions).order_by(kind.id.desc())
+        if (match := await having(work, kind, terms)) is not NEVER:
+            newest = kind.select().where(match, *conditions).order_by(kind.id.desc())
             found += [
                 (name, row) for row in await work.db.all(kind, newest.limit(_RANKED_OF_A_KIND))
             ]

@@ -1,14 +1,10 @@
 """Turns what someone typed into a condition on a searchable kind of record."""
 
 from collections.abc import Sequence
-from itertools import chain
 from string import ascii_lowercase
-from typing import NamedTuple
-
-import sqlalchemy as sa
 
 from domain.db import Record
-from domain.db.keywords import Terms, lookup, words_of
+from domain.db.keywords import Terms, holding, lookup, words_of
 from domain.db.sql import NEVER, among
 from domain.desk import Work
 from domain.operations.listing import Condition
@@ -16,7 +12,7 @@ from domain.operations.listing import Condition
 _COMMON = 2_000
 _TYPO_LETTERS = range(4, 21)
 _WORDS_WITH_TYPOS = 3
-_GROUP = 16
+_GROUP = 8
 
 
 def whole(words: Sequence[str]) -> Terms:
@@ -47,67 +43,51 @@ def _one_slip_from(word: str) -> set[str]:
     return {each for each in spellings if not each.startswith(word)}
 
 
-class Match(NamedTuple):
-    condition: Condition
-    is_common: bool = False
-    """So many rows match that reading rows in order soon fills a page."""
-
-
-NOTHING = Match(NEVER)
-
-
-async def having(work: Work, kind: type[Record], terms: Terms) -> Match:
-    await work.db.flush()
-    rows = await _rows_having(work, kind, list(terms))
-    if len(rows) < _COMMON:
-        return Match(among(kind.id, [row[0] for row in rows])) if rows else NOTHING
-    seen = _words_in(rows)  # Only guesses that occur are tried.
-    has_each = (
-        sa.or_(*(_has(kind, each) for each in [typed, *sorted(seen.intersection(guesses))]))
-        for typed, *guesses in terms
-    )
-    # A planner takes a bare LIKE for rare, and would read and sort the whole table.
-    return Match(sa.func.coalesce(sa.and_(*has_each), sa.false(), type_=sa.Boolean), True)
-
-
-async def _rows_having(
-    work: Work, kind: type[Record], terms: list[Sequence[str]]
-) -> Sequence[Sequence[str]]:
-    """An index is slow to try hundreds of guesses together, so they are tried in groups first."""
-    for place, (typed, *guesses) in enumerate(terms):
-        if not guesses:
-            continue
-        groups = [guesses[at : at + _GROUP] for at in range(0, len(guesses), _GROUP)]
-        rows = await work.db.rows_for_each(
-            lookup(kind.table, _COMMON if len(terms) == 1 else 1),
-            [{"terms": [group]} for group in ([typed], *groups)],
-        )
-        if len(terms) == 1 or not rows:
-            return rows
-        seen = _words_in(rows)
-        terms[place] = [typed, *chain(*(each for each in groups if not seen.isdisjoint(each)))]
-    return await work.db.rows(lookup(kind.table, _COMMON), terms=terms)
-
-
-def _words_in(rows: Sequence[Sequence[str]]) -> set[str]:
-    return set(" ".join(row[1] for row in rows).split())
-
-
-def _has(kind: type[Record], term: str) -> Condition:
-    padded = " " + kind.table.c.keywords + " "
-    return padded.like(f"% {term[:-1]}%" if term.endswith("*") else f"% {term} %")
-
-
-async def best_match(work: Work, kind: type[Record], text: str, *within: Condition) -> Match:
-    """Typos count only if nothing `within` matches as typed."""
+async def saying(work: Work, kind: type[Record], text: str, *within: Condition) -> Condition:
+    """For a list's `search` filter. Typos count only if nothing `within` matches as typed."""
     if not (words := words_of(text)):
-        return Match(kind.table.c[kind.searchable[0]].contains(text, autoescape=True))
+        return kind.table.c[kind.searchable[0]].contains(text, autoescape=True)
     as_typed = await having(work, kind, begun(words))
-    if await work.db.value(kind.select(kind.id).where(as_typed.condition, *within).limit(1)):
+    if await work.db.value(kind.select(kind.id).where(as_typed, *within).limit(1)):
         return as_typed
     return await having(work, kind, misspelled(words))
 
 
-async def saying(work: Work, kind: type[Record], text: str, *within: Condition) -> Condition:
-    """The condition for a list's `search` filter."""
-    return (await best_match(work, kind, text, *within)).condition
+async def having(work: Work, kind: type[Record], terms: Terms) -> Condition:
+    """NEVER itself, if no row matches."""
+    await work.db.flush()
+    occurring = []
+    for spellings in terms:
+        if not (found := await _that_occur(work, kind, spellings)):
+            return NEVER
+        occurring.append(found)
+    if not (ids := await _ids_having(work, kind, occurring, _COMMON)):
+        return NEVER
+    return among(kind.id, ids) if len(ids) < _COMMON else holding(kind.table, occurring)
+
+
+async def _that_occur(work: Work, kind: type[Record], spellings: Sequence[str]) -> Sequence[str]:
+    """An index is slow to try hundreds of guesses together, so they are tried in small groups."""
+    typed, *guesses = spellings
+    if not guesses:
+        return spellings
+    found = [typed] if await _ids_having(work, kind, [[typed]], 1) else []
+    groups = [set(guesses[at : at + _GROUP]) for at in range(0, len(guesses), _GROUP)]
+    while groups:
+        rows = await work.db.rows_for_each(
+            lookup(kind.table, "keywords", 1), [{"terms": [group]} for group in groups]
+        )
+        seen = {word for (keywords,) in rows for word in keywords.split()}
+        found += [guess for group in groups for guess in group & seen]
+        groups = [group - seen for group in groups if group & seen and group - seen]
+    return found
+
+
+async def _ids_having(work: Work, kind: type[Record], terms: Terms, most: int) -> list[str]:
+    """An index gathers every row for a prefix, so whole words get the first chance to be enough."""
+    query = lookup(kind.table, "id", most)
+    as_whole = [[word.removesuffix("*") for word in spellings] for spellings in terms]
+    ids = await work.db.values(query, terms=as_whole)
+    if len(ids) < most and as_whole != terms:
+        ids = await work.db.values(query, terms=terms)
+    return ids

@@ -199,7 +199,6 @@ def upgrade() -> None:
         required("version_id", sa.Text),
         required("created_at", INSTANT),
         optional("deleted_at", INSTANT),
-        index("memories_by_scope_deleted_at", "organization_id", "scope", "deleted_at"),
         index("memories_by_scope_id", "scope_id", "organization_id", "id"),
     )
     records(
@@ -854,9 +853,12 @@ def upgrade() -> None:
             "actions_by_id_pending", "organization_id", "id", where="approval_status = 'PENDING'"
         ),
         index(
-            "actions_by_id_rejected",
+            "actions_by_rarity",
             "organization_id",
             "id",
+            "approval_status",
+            "execution_status",
+            "sandbox",
             where="approval_status = 'REJECTED' OR approval_status = 'EXPIRED' OR approval_status"
             " = 'REFUSED' OR approval_status = 'WOULD_RUN' OR approval_status = 'WOULD_ASK'"
             " OR execution_status = 'RUNNING' OR execution_status = 'FAILED' OR "
@@ -934,9 +936,11 @@ def upgrade() -> None:
         required("created_at", INSTANT),
         optional("settled_at", INSTANT),
         index(
-            "events_by_id_skipped",
+            "events_by_rarity",
             "organization_id",
             "id",
+            "status",
+            "sandbox",
             where="status = 'SKIPPED' OR status = 'UNROUTED' OR sandbox = true",
         ),
         index(
@@ -1021,9 +1025,11 @@ def upgrade() -> None:
             "sandbox",
         ),
         index(
-            "sessions_by_id_failed",
+            "sessions_by_rarity",
             "organization_id",
             "id",
+            "status",
+            "sandbox",
             where="status = 'FAILED' OR sandbox = true",
         ),
         index(
@@ -1056,6 +1062,7 @@ def upgrade() -> None:
         agent_id="agents",
     )
     feed_numbering.create()
+    keyword_index.copy_keywords("reservations")
     planner_hints.create()
     keyword_index.create(
         [

@@ -1,5 +1,6 @@
 """Filters and paging of agents, events, sessions and actions."""
 
+from domain.db import sqlite
 from nightdesk.scripted import call, http_error, play
 from tests.engine.helpers import all_settled, count, publish_all, set_status
 from tests.support.app import running_app
@@ -86,6 +87,22 @@ async def test_pages_go_both_ways_and_new_rows_do_not_shift_them(api):
     ]:
         body = await api.raw(f"{{ events({arguments}) {{ nodes {{ id }} }} }}")
         assert ApiError(body["errors"]).code == code
+
+
+async def test_rare_rows_page_alike_when_sqlite_gives_up_walking_to_them(api, monkeypatch):
+    monkeypatch.setattr(sqlite, "_STEPS_FOR_EACH_ROW", 1)
+    rare = []
+    for _ in range(3):
+        rare.insert(0, await publish(api, "custom.rare"))
+        await publish_all(api, [{}] * 50)
+
+    for window, expected in [
+        ("first: 2", rare[:2]),
+        (f'first: 2, after: "{rare[1]}"', rare[2:]),
+        ("last: 2", rare[1:]),
+    ]:
+        found = await nodes(api, f'events({window}, filter: {{types: ["custom.rare"]}})', "id")
+        assert [each["id"] for each in found] == expected, window
 
 
 async def test_a_page_costs_the_same_round_trips_however_long_it_is(app, api, model, home):

@@ -88,6 +88,17 @@ async def test_memories_can_be_filtered_by_a_word_that_most_of_them_have(app, ap
         assert [each["id"] for each in found] == [made[3], made[2]]
 
 
+async def test_a_typo_finds_its_rare_readings_beside_a_common_one(api, monkeypatch):
+    monkeypatch.setattr(matching, "_COMMON", 2)
+    monkeypatch.setattr(matching, "_GROUP", 1_000)
+    for number, word in enumerate(["gate"] * 3 + ["game", "gaze", "goat"]):
+        await create(api, "Memory", scope="ORGANIZATION", content=f"Side {word} {number}")
+
+    for typed in ("gaxe", "side gaxe"):
+        found = await api.query(f'{{ memories(filter: {{search: "{typed}"}}) {{ totalCount }} }}')
+        assert found["memories"]["totalCount"] == 5, typed
+
+
 async def test_a_guests_session_finds_only_their_stay_and_property(api, model):
     tools = ["search", "getReservation", "getProperty", "getMember", "getDevice"]
     await create_agent(api, auto=tools, eventTypes=["reservation.guest_message"])
