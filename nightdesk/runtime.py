@@ -17,9 +17,10 @@ from domain.encryption import unlock
 from domain.mcp.client import McpClients
 from domain.tracing import Tracer
 from domain.web import Web
+from nightdesk.encryption_key import cipher_for, wrong_key
 from nightdesk.errors import CannotStart
 from nightdesk.providers import open_model, require_extra
-from nightdesk.settings import PREFIX, Settings, key_file
+from nightdesk.settings import PREFIX, Settings
 from workers.connectors.clients import GuardedDrivers, GuardedMcpClients
 from workers.connectors.guard import Guard
 from workers.signals import Messenger
@@ -57,7 +58,7 @@ def cause_of(error: Exception) -> str:
 @asynccontextmanager
 async def open_runtime(settings: Settings, clock: Clock | None = None) -> AsyncIterator[Runtime]:
     await migrate(settings)
-    database = Database(settings.database_url, settings.cipher(), settings.database_connections)
+    database = Database(settings.database_url, cipher_for(settings), settings.database_connections)
     async with _tracer(settings) as tracer, Messenger(settings.redis_url) as messenger:
         desk = Desk(database, clock or Clock(), settings.policy(), messenger)
         desk.tracer = tracer
@@ -101,12 +102,7 @@ async def _unlock(desk: Desk, settings: Settings) -> None:
     try:
         await unlock(desk)
     except WrongKey:
-        path = None if settings.encryption_key else sqlite_path(settings.database_url)
-        raise CannotStart(
-            f"{PREFIX}ENCRYPTION_KEY: {f'is unset, and {key_file(path)} ' if path else ''}"
-            "is not the key that this database was written with. Until `nightdesk rotate-key` "
-            f"has finished, {PREFIX}FORMER_ENCRYPTION_KEYS must hold the earlier ones."
-        ) from None
+        raise wrong_key(settings) from None
 
 
 def _plug_in_connectors(desk: Desk, guard: Guard) -> None:

@@ -1,8 +1,5 @@
 """Settings, read from the environment."""
 
-import os
-import secrets
-from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,8 +9,7 @@ import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from domain.db.cipher import Cipher
-from domain.db.database import POSTGRES_SCHEMES, SQLITE_SCHEME, sqlite_path
+from domain.db.database import POSTGRES_SCHEMES, SQLITE_SCHEME
 from domain.desk import Policy
 from domain.errors import InvalidInput
 from nightdesk.errors import CannotStart
@@ -112,9 +108,7 @@ class Settings(BaseSettings):
     event_retention_days: float = setting(
         "How long an event is kept after it is settled.", 30, gt=0, le=36_500
     )
-    public_url: str = setting(
-        "Where people reach the console, for links.", "http://127.0.0.1:8000", pattern=r"^https?://"
-    )
+    public_url: Url = setting("Where people reach the console, for links.", "http://127.0.0.1:8000")
     allowed_origins: Words = setting(
         "Other origins whose pages may call the API, separated by commas.", []
     )
@@ -140,13 +134,11 @@ class Settings(BaseSettings):
         "Sends traces here by OTLP over HTTP. Needs the `otel` extra.",
     )
     api_key: SecretStr | None = setting("The API key with which `nightdesk agents` acts.")
-    anthropic_api_key: SecretStr | None = setting(
-        "With none, the server starts and events wait.", validation_alias="ANTHROPIC_API_KEY"
+    anthropic_api_key: SecretStr | None = borrowed(
+        "ANTHROPIC_API_KEY", "With none, the server starts and events wait."
     )
-    anthropic_base_url: str | None = setting(
-        "Another address for the Messages API.",
-        validation_alias="ANTHROPIC_BASE_URL",
-        pattern=r"^https?://",
+    anthropic_base_url: Url | None = borrowed(
+        "ANTHROPIC_BASE_URL", "Another address for the Messages API."
     )
     aws_region: str | None = borrowed("AWS_REGION", "Required with Bedrock.")
     aws_access_key_id: str | None = borrowed(
@@ -194,31 +186,3 @@ class Settings(BaseSettings):
             event_retention=timedelta(days=self.event_retention_days),
             public_url=self.public_url.rstrip("/"),
         )
-
-    def cipher(self) -> Cipher:
-        former = [each.get_secret_value() for each in self.former_encryption_keys]
-        if self.encryption_key:
-            return Cipher(self.encryption_key.get_secret_value(), former)
-        if (database := sqlite_path(self.database_url)) is None:
-            raise CannotStart(f"{PREFIX}ENCRYPTION_KEY: is required with PostgreSQL")
-        return Cipher(_key_beside(database), former)
-
-
-def key_file(database: Path) -> Path:
-    return database.with_name(f"{database.name}.key")
-
-
-def _key_beside(database: Path) -> str:
-    path = key_file(database)
-    if not path.exists():
-        # Written aside and then linked, so that two first starts agree on one whole key.
-        draft = path.with_name(f"{path.name}.{os.getpid()}")
-        draft.touch(0o600)
-        with draft.open("w") as file:
-            file.write(secrets.token_urlsafe(32))
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(FileExistsError):
-            path.hardlink_to(draft)
-        draft.unlink()
-    return path.read_text().strip()

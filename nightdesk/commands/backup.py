@@ -1,13 +1,15 @@
 import os
 import shutil
+import sqlite3
 from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from domain.db.backup import copy_database
 from domain.db.database import sqlite_path
+from nightdesk.encryption_key import key_file, key_opens_data, wrong_key
 from nightdesk.errors import CannotStart
-from nightdesk.settings import PREFIX, Settings, key_file
+from nightdesk.settings import PREFIX, Settings
 
 
 async def run(options: Namespace) -> None:
@@ -19,8 +21,14 @@ async def run(options: Namespace) -> None:
     for each in (target, key_file(target)):
         if each.exists():
             raise CannotStart(f"{each} exists already. Name a new file.")
+    if not source.exists():
+        raise CannotStart(f"{PREFIX}DATABASE_URL: there is no database at {source}")
     try:
+        if not await key_opens_data(settings):
+            raise wrong_key(settings)
         _copy(source, target, with_key)
+    except sqlite3.Error as error:
+        raise CannotStart(f"{source} is not a Nightdesk database: {error}") from None
     except OSError as error:
         raise CannotStart(f"{target} cannot be written: {error}") from None
     if with_key:

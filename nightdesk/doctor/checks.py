@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import AsyncIterator, Iterator
+from contextlib import closing
 from difflib import get_close_matches
 from typing import Any
 
@@ -13,20 +14,19 @@ from domain.access.records import Organization
 from domain.clock import Clock
 from domain.connectors.records import DeviceConnector
 from domain.db import Database
-from domain.db.cipher import WrongKey
 from domain.db.database import sqlite_path
 from domain.desk import Desk
-from domain.encryption import KeyInUse
 from domain.imports.records import CalendarFeed
 from domain.mcp.records import McpServer
 from domain.sessions.heartbeats import live_workers
 from domain.sessions.records import Outage
 from domain.webhooks.records import WebhookEndpoint, WebhookSource
 from nightdesk.doctor.findings import Finding
+from nightdesk.encryption_key import cipher_for, has_key, key_opens_data
 from nightdesk.errors import CannotStart
 from nightdesk.providers import client_options, require_extra
 from nightdesk.runtime import cause_of
-from nightdesk.settings import PREFIX, Settings, key_file
+from nightdesk.settings import PREFIX, Settings
 from workers.signals import Messenger
 
 SET_IT = "Correct that variable, as docs/settings.md describes."
@@ -108,21 +108,18 @@ async def _database(settings: Settings) -> AsyncIterator[Finding]:
         return
     yield Finding("Migrations", "Up to date.")
     restore = f"Set {PREFIX}ENCRYPTION_KEY to the key that the data was written with."
-    if not settings.encryption_key and not (path and key_file(path).exists()):
-        yield Finding("Encryption", "There is no key.", restore)
+    if not await key_opens_data(settings):
+        state = (
+            "The key does not open the stored data." if has_key(settings) else "There is no key."
+        )
+        yield Finding("Encryption", state, restore)
         return
-    database = Database(url, settings.cipher(), settings.database_connections)
-    desk = Desk(database, Clock(), settings.policy(), Messenger(None))
-    try:
-        await database.unscoped().values(sa.select(KeyInUse.digest_key))
-        yield Finding("Encryption", "The key opens the stored data.")
+    yield Finding("Encryption", "The key opens the stored data.")
+    with closing(Database(url, cipher_for(settings))) as database:
+        desk = Desk(database, Clock(), settings.policy(), Messenger(None))
         yield await _workers(desk, "worker" if settings.redis_url else "serve")
         async for finding in _organizations(desk):
             yield finding
-    except WrongKey:
-        yield Finding("Encryption", "The key does not open the stored data.", restore)
-    finally:
-        await desk.close()
 
 
 async def _workers(desk: Desk, command: str) -> Finding:
