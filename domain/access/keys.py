@@ -2,25 +2,14 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator
-
 from domain import audit
 from domain.access.authentication import issue_key
-from domain.access.permissions import PERMISSIONS
-from domain.access.records import ApiKey, is_key_narrowed
+from domain.access.permissions import Permission
+from domain.access.records import ApiKey
 from domain.desk import Work
 from domain.operations.definition import ANY_MEMBER, mutation
 from domain.operations.inputs import Id, Ids, Input, Name, Output, Refers, about
 from domain.operations.listing import Conditions, listing, matching
-
-
-def _known(permission: str) -> str:
-    if permission not in PERMISSIONS:
-        raise ValueError("is not a permission")
-    return permission
-
-
-Permission = Annotated[str, AfterValidator(_known)]
 
 
 class CreateApiKeyInput(Input):
@@ -67,6 +56,11 @@ async def revoke_api_key(work: Work, input: RevokeApiKeyInput) -> ApiKey:
         return key
     audit.note(work, "api_key.revoked", key, {"revoked": False}, {"revoked": True})
     return work.db.update(key, revoked_at=work.now)
+
+
+async def is_key_narrowed(work: Work) -> bool:
+    key = await work.db.find(ApiKey, work.actor.credential_id)
+    return key is not None and key.permissions is not None
 
 
 class ApiKeyFilter(Input):

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from domain import audit
 from domain.access.actor import Actor
 from domain.access.authentication import digest_of
-from domain.access.records import ApiKey, Member, MemberStatus, Role, is_key_narrowed
+from domain.access.keys import is_key_narrowed
+from domain.access.records import ApiKey, Member, MemberStatus, Organization, Role
 from domain.access.sign_ins import BY_LINK, start_sign_in
 from domain.db import Col, Record, reference, unscoped_index
 from domain.desk import Desk, Work
@@ -34,6 +35,12 @@ class Ticket(Record, table="tickets", prefix="ticket"):
 
 
 _BY_DIGEST = sa.select(Ticket.table).where(Ticket.digest == sa.bindparam("digest"))
+_MEMBERSHIPS = (
+    sa.select(Organization.name, Organization.id, Member.id.label("member_id"))
+    .join_from(Member.table, Organization.table, Organization.id == Member.organization_id)
+    .where(Member.email == sa.bindparam("email"), Member.status != MemberStatus.SUSPENDED)
+    .order_by(Organization.id)
+)
 
 
 class SignInLink(Output):
@@ -70,6 +77,12 @@ async def sign_in_link(desk: Desk, organization_id: str, member_id: str) -> str:
         return await _issue(work, await work.db.get(Member, member_id, lock=True))
 
     return (await desk.transact(Actor.system(organization_id), issue)).url
+
+
+async def sign_in_links(desk: Desk, email: str) -> list[tuple[str, str]]:
+    """The name of each organization in which this address may sign in, with a link."""
+    memberships = await desk.database.unscoped().rows(_MEMBERSHIPS, email=email.strip().lower())
+    return [(name, await sign_in_link(desk, *ids)) for name, *ids in memberships]
 
 
 async def sign_in_by_link(desk: Desk, token: str) -> str:

@@ -1,10 +1,12 @@
-"""The organization's settings."""
+"""Organizations and their settings."""
 
 from typing import Any
 
+import sqlalchemy as sa
+
 from domain import audit
 from domain.access.records import Organization, TemperatureUnit, lock_organization, organization_of
-from domain.desk import Work
+from domain.desk import Desk, Work
 from domain.operations.definition import always, mutation, query
 from domain.operations.inputs import Name, NoInput, TimeZone, Update, kept
 from domain.operations.results import brief
@@ -28,3 +30,9 @@ async def update_organization(work: Work, input: UpdateOrganizationInput) -> Org
 async def get_organization(work: Work, input: NoInput) -> dict[str, Any]:
     """Gives the organization's name, time zone and temperature unit."""
     return brief(await organization_of(work), "id", "name", "timezone", "temperature_unit")
+
+
+async def organization_names(desk: Desk) -> dict[str, str]:
+    """Every organization's name by its id, for the server's operator."""
+    rows = await desk.database.unscoped().rows(sa.select(Organization.id, Organization.name))
+    return {row[0]: row[1] for row in rows}

@@ -93,8 +93,3 @@ async def organization_of(work: Work) -> Organization:
 async def lock_organization(work: Work) -> Organization:
     """Makes changes take turns when their rule spans rows, as "one owner must remain" does."""
     return await work.db.get(Organization, work.actor.organization_id, lock=True)
-
-
-async def is_key_narrowed(work: Work) -> bool:
-    key = await work.db.find(ApiKey, work.actor.credential_id)
-    return key is not None and key.permissions is not None

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from domain import audit, limits
-from domain.access.keys import Permission
+from domain.access.permissions import Permission
 from domain.access.records import OWNER, Member, Role, lock_organization
 from domain.desk import Work
 from domain.errors import Conflict, NotFound

@@ -12,8 +12,8 @@ from domain.imports.report import ImportReport
 from domain.imports.text import fold
 from domain.operations.requests import request
 from domain.rentals.records import Property
-from nightdesk.commands.export import chosen_organization
 from nightdesk.errors import CannotStart
+from nightdesk.options import chosen_organization
 from nightdesk.runtime import open_runtime
 from nightdesk.settings import Settings
 

@@ -3,13 +3,8 @@ from argparse import Namespace
 
 from domain.access.founding import Founding, found_organization
 from domain.access.links import sign_in_link
-from domain.catalog import OPERATIONS
-from domain.operations.requests import request
 from nightdesk.runtime import open_runtime
 from nightdesk.settings import Settings
-
-# Every task belongs to a department, and an agent cannot add one.
-FIRST_DEPARTMENTS = ("Cleaning", "Maintenance")
 
 
 async def run(options: Namespace) -> None:
@@ -23,8 +18,6 @@ async def run(options: Namespace) -> None:
     )
     async with open_runtime(Settings.load()) as runtime:
         owner, api_key = await found_organization(runtime.desk, founding)
-        for name in FIRST_DEPARTMENTS:
-            await request(runtime.desk, owner, OPERATIONS["createDepartment"], {"name": name})
         assert owner.member_id
         link = await sign_in_link(runtime.desk, owner.organization_id, owner.member_id)
     if options.json:

@@ -38,15 +38,18 @@ class Company:
 
 
 async def found_company(desk: Desk) -> Company:
-    founding = Founding(name=cast.NAME, email="you@example.com", timezone=cast.TIMEZONE)
+    founding = Founding(
+        name=cast.NAME,
+        email="you@example.com",
+        timezone=cast.TIMEZONE,
+        departments=cast.DEPARTMENTS,
+    )
     company = Company(desk, *await found_organization(desk, founding))
     await company.do("updateMember", memberId=company.owner.member_id, name="Demo Owner")
     roles = {role.name: role.id for role in await company.find(Role)}
     for name, role in cast.TEAM:
         email = f"{name.split()[0].lower()}@example.com"
         await company.do("inviteMember", name=name, email=email, roleId=roles[role])
-    for name in cast.DEPARTMENTS:
-        await company.do("createDepartment", name=name)
     for rule in cast.HOUSE_RULES:
         await company.do("createMemory", scope="ORGANIZATION", content=rule)
     groups = {

@@ -108,5 +108,5 @@ class Life:
 
 async def _unless_prevented(happen: Happening) -> None:
     # Whoever tries the demo may have deleted or jammed what this needs.
-    with suppress(DomainError, IndexError):
+    with suppress(DomainError, IndexError, ZeroDivisionError):
         await happen()

@@ -7,10 +7,9 @@ from difflib import get_close_matches
 from typing import Any
 
 import redis.asyncio as redis
-import sqlalchemy as sa
 
 import migrations
-from domain.access.records import Organization
+from domain.access.organization import organization_names
 from domain.clock import Clock
 from domain.connectors.records import DeviceConnector
 from domain.db import Database
@@ -134,11 +133,11 @@ async def _workers(desk: Desk, command: str) -> Finding:
 
 async def _organizations(desk: Desk) -> AsyncIterator[Finding]:
     """Workers use every connector all the time, so each one's last result is what counts."""
-    names = await desk.database.unscoped().rows(sa.select(Organization.id, Organization.name))
+    names = await organization_names(desk)
     if not names:
         yield Finding("Organizations", "There is none.", "Run `nightdesk init`.")
     sound = 0
-    for organization_id, name in names:
+    for organization_id, name in names.items():
         db = desk.database.reader(organization_id)
         for outage in await db.all(Outage, Outage.select()):
             state = f"{name}: {outage.id} is not answering. {outage.reason}"
@@ -147,8 +146,7 @@ async def _organizations(desk: Desk) -> AsyncIterator[Finding]:
             for each in await db.all(kind, kind.select()):
                 if each.is_gone():
                     continue
-                failed_at, worked_at = each.last_error_at, each.last_success_at
-                if failed_at and not (worked_at and worked_at >= failed_at):
+                if each.working is False:
                     yield Finding("Connectors", f"{name}: {each.name}: {each.last_error}", fix)
                 else:
                     sound += 1

@@ -21,7 +21,7 @@ class App:
     async def new_organization(self, name="Harbor Stays", email="owner@example.com", **options):
         """A client with the owner's key. Its `actor` is for reading the database directly."""
         owner, key = await found_organization(
-            self.desk, Founding(name=name, email=email, **options)
+            self.desk, Founding(name=name, email=email, departments=(), **options)
         )
         client = self.anonymous.with_key(key)
         client.actor = owner
