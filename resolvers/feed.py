@@ -16,18 +16,11 @@ from typing import Any
 
 from domain import feed, limits
 from domain.access.actor import Actor
-from domain.access.authentication import holders
+from domain.access.authentication import holders, lost_access
 from domain.actions.records import Action
 from domain.db import Transaction
 from domain.desk import Desk
-from domain.errors import (
-    CursorExpired,
-    DomainError,
-    Forbidden,
-    LimitExceeded,
-    Unauthenticated,
-    Unavailable,
-)
+from domain.errors import CursorExpired, DomainError, LimitExceeded, Unavailable
 from domain.feed import Cursor, Entry
 from domain.sessions.records import Session
 
@@ -153,10 +146,6 @@ class FeedHub:
         self._tails: dict[str, Tail] = {}
         self._open: Counter[str | None] = Counter()
 
-    @property
-    def subscribers(self) -> list[Subscriber]:
-        return [each for tail in self._tails.values() for each in tail.subscribers]
-
     def poke(self, organization_id: str) -> None:
         if tail := self._tails.get(organization_id):
             tail.poked.set()
@@ -196,14 +185,12 @@ class FeedHub:
                 logger.exception("Checking subscribers' keys failed")
 
     async def _check_access(self) -> None:
-        if not (subscribers := self.subscribers):
+        subscribers = [each for tail in self._tails.values() for each in tail.subscribers]
+        if not subscribers:
             return
         actors = await holders(self._desk, {each.secret for each in subscribers})
         for subscriber in subscribers:
-            actor = actors.get(subscriber.secret)
-            if actor is None:
-                subscriber.ended = Unauthenticated("The key is no longer good.")
-            elif not actor.permissions >= subscriber.actor.permissions:
-                subscriber.ended = Forbidden("Your permissions changed. Subscribe again.")
-            if subscriber.ended and (tail := self._tails.get(subscriber.actor.organization_id)):
-                tail.stir()
+            if loss := lost_access(subscriber.actor, actors.get(subscriber.secret)):
+                subscriber.ended = loss
+                if tail := self._tails.get(subscriber.actor.organization_id):
+                    tail.stir()

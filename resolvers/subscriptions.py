@@ -1,12 +1,12 @@
 """The two subscriptions: each catches up, sends SYNCED, and stays live."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from domain import feed
-from domain.actions.listing import IS_PENDING
+from domain.actions.inbox import pending_now
 from domain.actions.masking import masked
 from domain.actions.records import Action
 from domain.agents.records import Agent
@@ -16,6 +16,9 @@ from domain.feed import Cursor, Entry, Kind
 from domain.sessions.records import Session, SessionStatus, Turn
 from resolvers.context import Context
 from resolvers.feed import Page, Subscriber, Tail
+from resolvers.records import Resolver
+
+R = TypeVar("R", bound=Record)
 
 _ACTIONS_PER_READ = 250
 
@@ -55,13 +58,16 @@ class SessionUpdate(NamedTuple):
     turn_id: str | None = None
 
 
+Update = ActionUpdate | SessionUpdate
+
+
 class Message(NamedTuple):
-    update: ActionUpdate | SessionUpdate
+    update: Update
     page: Page
 
 
 Messages = AsyncGenerator[Message]
-Translator = Callable[[Cursor, Entry], Any]
+Translator = Callable[[Cursor, Entry], Update | None]
 
 _ACTION_KINDS = {
     Kind.ACTION_PROPOSED: ActionUpdateKind.PROPOSED,
@@ -77,10 +83,74 @@ _SESSION_KINDS = {
 }
 
 
-async def pending_actions(_: None, context: Context, **arguments: Any) -> Messages:
-    subscriber = _subscriber(context)
-    agent = await _named(context, Agent, arguments.get("agentId"), "agentId")
-    cursor, wanted = await _cursor(context, arguments.get("after")), arguments.get("kinds")
+class _Subscription(NamedTuple):
+    """One subscriber's place at its organization's feed, and the arguments that it gave."""
+
+    context: Context
+    subscriber: Subscriber
+    tail: Tail
+    arguments: dict[str, Any]
+
+    def wants(self, kind: StrEnum) -> bool:
+        kinds = self.arguments.get("kinds")
+        return kinds is None or kind in kinds
+
+    async def named(self, kind: type[R], field: str) -> R | None:
+        if (record_id := self.arguments.get(field)) is None:
+            return None
+        db = self.context.work.db
+        if Record.kind_of(record_id) is kind and (record := await db.find(kind, record_id)):
+            return record
+        raise NotFound(f"{field}: there is no such {kind.noun}.", field)
+
+    async def after(self) -> Cursor | None:
+        if (text := self.arguments.get("after")) is None:
+            return None
+        cursor = Cursor.parse(text)
+        await feed.require_readable(self.context.work.db, cursor)
+        return cursor
+
+    async def follow(
+        self, cursor: Cursor, head: Cursor, translate: Translator, synced: Update
+    ) -> Messages:
+        """What follows the cursor: up to `head`, then `synced`, and then all that comes."""
+
+        def messages_of(page: Page) -> list[Message]:
+            return [Message(update, page) for each in page.entries if (update := translate(*each))]
+
+        while cursor < head:
+            page = await self.tail.read_missed(cursor)
+            for message in messages_of(page):
+                yield message
+            cursor = page.end
+        yield Message(synced._replace(cursor=str(cursor)), self.tail.blank_page(cursor))
+        async for page in self.tail.pages(self.subscriber, cursor):
+            for message in messages_of(page):
+                yield message
+
+
+def _source(messages_for: Callable[[_Subscription], Messages]) -> Resolver:
+    """Sends the kinds of message that a subscriber asked for, while it may still see them."""
+
+    async def subscribe(_: None, context: Context, **arguments: Any) -> Messages:
+        context.actor.require("view_agents")
+        assert context.caller.secret
+        subscriber = Subscriber(context.actor, context.caller.secret)
+        with context.caller.hub.join(subscriber) as tail:
+            subscription = _Subscription(context, subscriber, tail, arguments)
+            async with aclosing(messages_for(subscription)) as messages:
+                async for message in messages:
+                    subscriber.require_access()
+                    if subscription.wants(message.update.kind):
+                        yield message
+
+    return subscribe
+
+
+@_source
+async def pending_actions(subscription: _Subscription) -> Messages:
+    db = subscription.context.work.db
+    agent = await subscription.named(Agent, "agentId")
 
     def translate(cursor: Cursor, entry: Entry) -> ActionUpdate | None:
         kind = _ACTION_KINDS.get(entry.kind)
@@ -88,32 +158,26 @@ async def pending_actions(_: None, context: Context, **arguments: Any) -> Messag
             return None
         return ActionUpdate(kind, str(cursor), entry.subject_id)
 
-    with context.caller.hub.join(subscriber) as tail:
-        if cursor is None:
-            if wanted is None or ActionUpdateKind.CURRENT in wanted:
-                action_ids, cursor = await _pending_now(context, agent)
-            else:
-                action_ids, cursor = [], await feed.head(context.work.db)
-            async for message in _current(tail, cursor, action_ids):
-                subscriber.require_access()
-                if _is_wanted(message, wanted):
-                    yield message
-            head = cursor
+    if cursor := await subscription.after():
+        head = await feed.head(db)
+    else:
+        if subscription.wants(ActionUpdateKind.CURRENT):
+            action_ids, head = await pending_now(db, agent.id if agent else None)
         else:
-            head = await feed.head(context.work.db)
-        synced = ActionUpdate(ActionUpdateKind.SYNCED)
-        async with aclosing(_follow(tail, subscriber, cursor, head, translate, synced)) as messages:
-            async for message in messages:
-                if _is_wanted(message, wanted):
-                    yield message
+            action_ids, head = [], await feed.head(db)
+        async for message in _current(subscription.tail, head, action_ids):
+            yield message
+    synced = ActionUpdate(ActionUpdateKind.SYNCED)
+    async for message in subscription.follow(cursor or head, head, translate, synced):
+        yield message
 
 
-async def session_progress(_: None, context: Context, **arguments: Any) -> Messages:
-    subscriber = _subscriber(context)
-    agent = await _named(context, Agent, arguments.get("agentId"), "agentId")
-    session = await _named(context, Session, arguments.get("sessionId"), "sessionId")
-    cursor, wanted = await _cursor(context, arguments.get("after")), arguments.get("kinds")
-    head = await feed.head(context.work.db)
+@_source
+async def session_progress(subscription: _Subscription) -> Messages:
+    agent = await subscription.named(Agent, "agentId")
+    session = await subscription.named(Session, "sessionId")
+    cursor = await subscription.after()
+    head = await feed.head(subscription.context.work.db)
     if cursor is None:
         cursor = Cursor.after_commit(session.feed_position) if session else head
 
@@ -129,75 +193,26 @@ async def session_progress(_: None, context: Context, **arguments: Any) -> Messa
         turn_id = entry.subject_id if kind is SessionUpdateKind.TEXT else None
         return SessionUpdate(kind, str(cursor), entry.session_id, action_id, turn_id)
 
-    with context.caller.hub.join(subscriber) as tail:
-        synced, is_synced = SessionUpdate(SessionUpdateKind.SYNCED), False
-        async with aclosing(_follow(tail, subscriber, cursor, head, translate, synced)) as messages:
-            async for message in messages:
-                if _is_wanted(message, wanted):
-                    yield message
-                kind = message.update.kind
-                is_synced |= kind is SessionUpdateKind.SYNCED
-                if session and (
-                    kind is SessionUpdateKind.FINISHED
-                    or (is_synced and session.status is not SessionStatus.RUNNING)
-                ):
-                    break
-        last = Message(synced._replace(cursor=message.update.cursor), message.page)
-        if not is_synced and _is_wanted(last, wanted):
-            yield last
+    synced, is_synced = SessionUpdate(SessionUpdateKind.SYNCED), False
+    async for message in subscription.follow(cursor, head, translate, synced):
+        yield message
+        kind = message.update.kind
+        is_synced |= kind is SessionUpdateKind.SYNCED
+        if session and (
+            kind is SessionUpdateKind.FINISHED
+            or (is_synced and session.status is not SessionStatus.RUNNING)
+        ):
+            break
+    if not is_synced:  # The session finished while the subscriber was catching up.
+        yield Message(synced._replace(cursor=message.update.cursor), message.page)
 
 
 async def text(update: SessionUpdate, context: Context) -> Any:
     if update.turn_id is None or update.session_id is None:
         return None
-    session, turn = (
-        await context.work.db.find(Session, update.session_id),
-        await context.fetch(Turn, update.turn_id),
-    )
+    session = await context.work.db.find(Session, update.session_id)
+    turn = await context.fetch(Turn, update.turn_id)
     return masked(turn.text, session.secrets, context.actor) if session and turn else None
-
-
-async def _follow(
-    tail: Tail,
-    subscriber: Subscriber,
-    cursor: Cursor,
-    head: Cursor,
-    translate: Translator,
-    synced: Any,
-) -> Messages:
-    def messages_of(page: Page) -> list[Message]:
-        return [Message(update, page) for each in page.entries if (update := translate(*each))]
-
-    while cursor < head:
-        page = await tail.read_missed(cursor)
-        for message in messages_of(page):
-            subscriber.require_access()
-            yield message
-        cursor = page.end
-    yield Message(synced._replace(cursor=str(cursor)), tail.blank_page(cursor))
-    async for page in tail.pages(subscriber, cursor):
-        for message in messages_of(page):
-            subscriber.require_access()
-            yield message
-
-
-async def _pending_now(context: Context, agent: Record | None) -> tuple[list[str], Cursor]:
-    """The actions that were pending at exactly one place in the feed, oldest first."""
-    db = context.work.db
-    cursor = await feed.head(db)
-    query = Action.select(Action.id).where(IS_PENDING)
-    pending = set(await db.values(query.where(Action.agent_id == agent.id) if agent else query))
-    # The list was read somewhere between two heads, and the entries between them settle it.
-    head = await feed.head(db)
-    while cursor < head:
-        entries = await feed.read(db, cursor)
-        cursor = entries[-1][0]
-        for _, entry in entries:
-            if entry.kind is Kind.ACTION_DECIDED:
-                pending.discard(entry.subject_id)
-            elif entry.kind is Kind.ACTION_PROPOSED and (not agent or entry.agent_id == agent.id):
-                pending.add(entry.subject_id)
-    return sorted(pending), cursor
 
 
 async def _current(tail: Tail, cursor: Cursor, action_ids: list[str]) -> Messages:
@@ -208,31 +223,3 @@ async def _current(tail: Tail, cursor: Cursor, action_ids: list[str]) -> Message
         await page.db.preload(Session, (action.session_id for action in actions))
         for action in actions:
             yield Message(ActionUpdate(ActionUpdateKind.CURRENT, None, action.id), page)
-
-
-def _subscriber(context: Context) -> Subscriber:
-    context.actor.require("view_agents")
-    assert context.caller.secret
-    return Subscriber(context.actor, context.caller.secret)
-
-
-async def _named(context: Context, kind: type[Any], record_id: str | None, field: str) -> Any:
-    if record_id is None:
-        return None
-    if Record.kind_of(record_id) is kind and (
-        record := await context.work.db.find(kind, record_id)
-    ):
-        return record
-    raise NotFound(f"{field}: there is no such {kind.noun}.", field)
-
-
-async def _cursor(context: Context, after: str | None) -> Cursor | None:
-    if after is None:
-        return None
-    cursor = Cursor.parse(after)
-    await feed.require_readable(context.work.db, cursor)
-    return cursor
-
-
-def _is_wanted(message: Message, kinds: Sequence[StrEnum] | None) -> bool:
-    return kinds is None or message.update.kind in kinds

@@ -12,7 +12,7 @@ from domain.access.records import ApiKey, Member, MemberStatus, Role
 from domain.db.grouping import Grouped
 from domain.db.sql import among
 from domain.desk import Desk, Work
-from domain.errors import Unauthenticated
+from domain.errors import DomainError, Forbidden, Unauthenticated
 
 _HOLDERS = (
     sa.select(
@@ -71,6 +71,15 @@ async def holders(desk: Desk, secrets_: Collection[str]) -> dict[str, Actor]:
         )
         for digest, key_id, organization_id, member_id, narrowed, granted in rows
     }
+
+
+def lost_access(before: Actor, now: Actor | None) -> DomainError | None:
+    """Why a subscription must end, given who opened it and who holds its secret now."""
+    if now is None:
+        return Unauthenticated("The key is no longer good.")
+    if not now.permissions >= before.permissions:
+        return Forbidden("Your permissions changed. Subscribe again.")
+    return None
 
 
 def _lookups(desk: Desk) -> Grouped[None, str, Actor]:
