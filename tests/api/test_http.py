@@ -7,6 +7,7 @@ import os
 import pytest
 
 from tests.support.marks import one_database
+from tests.support.servers import do_without
 from tests.support.tools import SUPPORT, TOOLS
 
 pytestmark = one_database
@@ -23,15 +24,14 @@ def settings():
 async def test_the_graphql_http_audit_passes(api):
     folder = TOOLS / "seam"
     if not (folder / "node_modules" / "graphql-http").exists():
-        advice = "graphql-http is not installed: run tests/support/install_connectors.sh"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(advice)
+        do_without("graphql-http is not installed: run tests/support/install_connectors.sh")
     audit = await asyncio.create_subprocess_exec(
         *("node", SUPPORT / "audit_http.cjs", api.url, api.key),
         env={"PATH": os.environ["PATH"], "NODE_PATH": str(folder / "node_modules")},
         stdout=asyncio.subprocess.PIPE,
     )
     results = json.loads((await audit.communicate())[0])
-    assert len(results) > 50
+    assert len(results) >= 60
     assert [each for each in results if each["status"] != "ok"] == []
 
 

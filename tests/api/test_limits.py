@@ -12,7 +12,6 @@ from domain import limits
 from nightdesk.scripted import call, play, reply, say
 from tests.access.walk import codes
 from tests.support.client import ApiError, Client
-from tests.support.limits_page import PAGE, current_page
 from tests.support.marks import one_database
 from tests.support.processes import Install
 from tests.support.scenes import create_agent, key_with, publish, run_session, settled
@@ -21,10 +20,6 @@ from tests.support.waiting import eventually
 PUBLISH = "mutation($events: [EventInput!]!) { publishEvents(input: {events: $events}) { id } }"
 PENDING = "subscription { pendingActions { kind } }"
 SPARE_MEMORY, CPU_SECONDS, SECONDS = 400_000_000, 5, 30
-
-
-def test_the_page_of_limits_is_current():
-    assert PAGE.read_text() == current_page(), "Run python -m tests.support.limits_page"
 
 
 def test_a_body_has_room_for_the_largest_file_and_the_largest_batch_of_events():

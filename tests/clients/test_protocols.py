@@ -12,14 +12,6 @@ from tests.support.scenes import create, create_agent, run_session
 pytestmark = one_database
 
 
-async def test_the_graphql_http_audit_finds_no_fault(api, start):
-    audit = await start("audit.ts", api)
-    assert await audit.wait() == 0, audit.log
-    results = json.loads(audit.log)
-    assert len(results) >= 60
-    assert [each for each in results if each[1] != "ok"] == []
-
-
 async def test_graphql_sse_follows_a_session_to_its_end(api, model, start):
     await create_agent(api, auto=["listProperties"])
     session = await run_session(api, model, play(call("listProperties"), say("Alles ruhig ☾")))

@@ -44,9 +44,8 @@ async def fetch(api, field, record_id, selection):
 
 async def nodes(api, connection, selection):
     """The rows of a connection such as `tasks` or `tasks(first: 5)`, newest first."""
-    return (await api.query(f"{{ page: {connection} {{ nodes {{ {selection} }} }} }}"))["page"][
-        "nodes"
-    ]
+    query = f"{{ page: {connection} {{ nodes {{ {selection} }} }} }}"
+    return (await api.query(query))["page"]["nodes"]
 
 
 async def settled(api, event_id, session=SESSION):

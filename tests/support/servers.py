@@ -28,15 +28,17 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def find_program(name, package, *, also_in=()):
-    """A program's path. Without it the test is skipped, or fails when the environment has CI."""
-    folders = [os.environ.get("PATH", os.defpath), *map(str, also_in)]
-    if found := shutil.which(name, path=os.pathsep.join(folders)):
-        return Path(found)
-    advice = f"{name} was not found: install {package}"
+def do_without(advice):
+    """Skips a test that lacks a program, or fails it when the environment has CI."""
     if os.environ.get("CI"):
         pytest.fail(advice, pytrace=False)
     pytest.skip(advice)
+
+
+def find_program(name, package, *, also_in=()):
+    folders = [os.environ.get("PATH", os.defpath), *map(str, also_in)]
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    return Path(found) if found else do_without(f"{name} was not found: install {package}")
 
 
 class ScratchServer:

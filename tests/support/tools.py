@@ -1,30 +1,23 @@
 """Servers that install_connectors.sh puts into .tools/."""
 
-import os
 from pathlib import Path
 
 import aiohttp
 import psutil
-import pytest
 
-from tests.support.servers import ScratchServer
+from tests.support.servers import ScratchServer, do_without
 
 SUPPORT = Path(__file__).parent
 TOOLS = SUPPORT.parents[1] / ".tools"
 
 
 class InstalledServer(ScratchServer):
-    """Skips the test if it is not installed, or fails it when the environment has CI."""
-
     def __init__(self, name):
         super().__init__()
         self.installation = TOOLS / name
         self.url = f"http://127.0.0.1:{self.port}"
         if not (self.installation / "installed").exists():
-            advice = f"{name} is not installed: run tests/support/install_connectors.sh"
-            if os.environ.get("CI"):
-                pytest.fail(advice, pytrace=False)
-            pytest.skip(advice)
+            do_without(f"{name} is not installed: run tests/support/install_connectors.sh")
 
     def _is_ready(self):
         if f"ready {self.pid}" not in self.log_file.read_text().splitlines():
