@@ -69,7 +69,7 @@ def _queries(builder: Builder) -> Fields:
                 operation.description, querying(operation), arguments=arguments_of(operation.input)
             )
             fields[to_snake(operation.name)] = (operation.returns, field)
-    return fields
+    return dict(sorted(fields.items()))
 
 
 def _mutations() -> Fields:
