@@ -61,7 +61,7 @@ async def send_guest_message(work: Work, input: SendGuestMessageInput) -> GuestM
         text=input.text,
         secrets=held or None,
         sender_id=work.actor.member_id,
-        deliverable=any(each.carries_guest_messages for each in endpoints),
+        deliverable=any(each.carries_guest_messages and not each.stopped for each in endpoints),
         created_at=work.now,
     )
     work.announce(feed.Kind.GUEST_MESSAGE_SENT, subject_id=message.id)

@@ -20,6 +20,7 @@ from domain.errors import CursorExpired, OutcomeUnknown, OutsideFailure
 from domain.side_by_side import run_side_by_side
 from domain.web import Web
 from domain.webhooks.formats import body_of
+from domain.webhooks.owners import stop_or_resume
 from domain.webhooks.payloads import TOPICS, Payload, payloads_of
 from domain.webhooks.records import DeliveryStatus, WebhookDelivery, WebhookEndpoint
 from domain.webhooks.signing import signed_headers
@@ -44,7 +45,8 @@ _WITH_WORK = (
         WebhookEndpoint.leased_until.is_(None) | (WebhookEndpoint.leased_until <= _NOW),
         sa.or_(
             feed.FeedHead.position >= WebhookEndpoint.cursor_position,
-            (WebhookEndpoint.resumes_at.is_(None) | (WebhookEndpoint.resumes_at <= _NOW))
+            ~WebhookEndpoint.stopped
+            & (WebhookEndpoint.resumes_at.is_(None) | (WebhookEndpoint.resumes_at <= _NOW))
             & sa.exists().where(
                 WebhookDelivery.endpoint_id == WebhookEndpoint.id,
                 WebhookDelivery.organization_id == WebhookEndpoint.organization_id,
@@ -109,9 +111,11 @@ async def _take_turn(endpoint_id: str, attempt: _Attempt | None, work: Work) -> 
         endpoint = await _record(work, endpoint, attempt)
     elif endpoint.leased_until and endpoint.leased_until > work.now:
         return None
+    # A change to a member or a role is on the feed, so it gives every endpoint a turn.
     collected = await _collect(work, endpoint)
+    endpoint = await stop_or_resume(work, endpoint)
     delivery = None
-    if not endpoint.resumes_at or endpoint.resumes_at <= work.now:
+    if endpoint.sends_at(work.now):
         delivery = await work.db.first(WebhookDelivery, _NEXT, endpoint=endpoint.id, now=work.now)
     endpoint = work.db.update(endpoint, leased_until=work.now + _LEASE if delivery else None)
     return _Turn(endpoint, delivery) if delivery or collected else None

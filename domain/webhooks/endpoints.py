@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from domain import audit, feed, limits
 from domain.access.records import lock_organization
 from domain.desk import Work
-from domain.errors import LimitExceeded
+from domain.errors import Conflict, LimitExceeded
 from domain.operations.definition import Outside, mutation, query
 from domain.operations.inputs import (
     Id,
@@ -25,12 +25,13 @@ from domain.operations.inputs import (
 from domain.operations.listing import Conditions, listing, matching
 from domain.web import Address, after_checking, host_of
 from domain.webhooks.delivering import queue
+from domain.webhooks.owners import objection_to, stop_or_resume
 from domain.webhooks.payloads import TOPICS, Payload, permissions_for
 from domain.webhooks.records import DeliveryStatus, WebhookDelivery, WebhookEndpoint, WebhookFormat
 from domain.webhooks.signing import new_secret
 
 _FOR_CHAT = [feed.Kind.ACTION_PROPOSED, feed.Kind.TEAM_NOTIFIED]
-_AUDITED = ("name", "host", "format", "subscribed")
+_AUDITED = ("name", "host", "format", "subscribed", "owner_id")
 _COUNT = WebhookEndpoint.select(sa.func.count())
 _EMPTY_LOG = WebhookDelivery.delete_where(WebhookDelivery.endpoint_id == sa.bindparam("endpoint"))
 
@@ -82,7 +83,7 @@ class NewWebhookEndpoint(Output):
 async def create_webhook_endpoint(
     work: Work, input: CreateWebhookEndpointInput
 ) -> NewWebhookEndpoint | Outside[NewWebhookEndpoint]:
-    """Sends an address what happens from now on. The caller must be allowed to read all of it."""
+    """Sends an address what happens from now on, while the caller is allowed to read all of it."""
 
     async def create(work: Work) -> NewWebhookEndpoint:
         await lock_organization(work)
@@ -98,6 +99,7 @@ async def create_webhook_endpoint(
             format=input.format,
             subscribed=input.kinds or (_FOR_CHAT if input.format is WebhookFormat.SLACK else None),
             permissions=[],
+            owner_id=work.actor.member_id,
             cursor_position=cursor.position,
             cursor_entry=cursor.entry,
             created_at=work.now,
@@ -112,7 +114,7 @@ async def create_webhook_endpoint(
 class UpdateWebhookEndpointInput(Update):
     endpoint_id: _EndpointId = about("The endpoint.")
     name: Name = kept("What it is for.")
-    url: Address = kept("Where to post, from the next attempt on.")
+    url: Address = kept("Where to post, from the next attempt on. The caller becomes its owner.")
     kinds: _Kinds | None = kept("What to send. Null is every kind.")
 
 
@@ -128,12 +130,15 @@ async def update_webhook_endpoint(
         if "kinds" in changes:
             changes["subscribed"] = changes.pop("kinds")
         if input.url:
-            changes |= {"host": host_of(input.url), "resumes_at": None}
+            owner_id = work.actor.member_id
+            changes |= {"host": host_of(input.url), "owner_id": owner_id, "resumes_at": None}
         changes["permissions"] = _granted(work, before.but(**changes))
         after = work.db.update(before, **changes)
+        if after.permissions != before.permissions and (why := await objection_to(work, after)):
+            raise Conflict(f"kinds: {why}. Give its address too, to take it over.", "kinds")
         new = _audited(after) | ({"url": "(changed)"} if after.url != before.url else {})
         audit.note(work, "webhook_endpoint.changed", after, _audited(before), new)
-        return after
+        return await stop_or_resume(work, after)
 
     return after_checking(work, input.url, update) if input.url else await update(work)
 

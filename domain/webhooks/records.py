@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import auto
 
 from domain import feed
+from domain.access.records import Member
 from domain.db import Col, Record, column, index, reference, sealed, unscoped_index
 from domain.rentals.records import Word
 
@@ -42,6 +43,9 @@ class WebhookEndpoint(
     """None is every kind."""
     permissions: Col[list[str]]
     """What it takes to see everything that it has ever subscribed to."""
+    owner_id: Col[str] = reference(Member)
+    stopped: Col[bool] = column(default=False)
+    """Its owner could not add it now, so its deliveries wait."""
     cursor_position: Col[int]
     cursor_entry: Col[int]
     leased_until: Col[datetime | None]
@@ -58,6 +62,9 @@ class WebhookEndpoint(
     def carries_guest_messages(self) -> bool:
         is_named = feed.Kind.GUEST_MESSAGE_SENT in (self.subscribed or ())
         return is_named and self.format is WebhookFormat.STANDARD
+
+    def sends_at(self, now: datetime) -> bool:
+        return not self.stopped and (self.resumes_at is None or self.resumes_at <= now)
 
 
 class DeliveryStatus(Word):

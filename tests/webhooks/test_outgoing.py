@@ -3,9 +3,12 @@ import asyncio
 from standardwebhooks import Webhook
 
 from domain import feed
+from domain.access.permissions import PERMISSIONS
 from domain.clock import Clock
 from nightdesk.scripted import call, play
+from tests.access.test_standing import colleague
 from tests.support.app import running_app
+from tests.support.connectors import until
 from tests.support.rentals import furnish, rejects
 from tests.support.scenes import create_agent, fetch, key_with, nodes, run_session
 from tests.support.waiting import eventually
@@ -51,7 +54,10 @@ async def test_every_kind_is_signed_and_holds_no_secret(api, model, site):
         "notifyTeam", text=f"Try {rental.pin} {'&' * 999}", propertyId=rental.home, urgent=True
     )
 
-    proposal, notice = await site.received("/slack", 2)
+    await notify(api, f"Somewhere, it is {rental.pin}.")
+
+    proposal, notice, placeless = await site.received("/slack", 3)
+    assert placeless.json["blocks"][1]["text"]["text"] == "Somewhere, it is ••••."
     title, words = (block["text"] for block in proposal.json["blocks"])
     assert f"<https://desk.example/inbox/{proposed['id']}|Review it>" in title["text"]
     assert words == {
@@ -89,6 +95,47 @@ async def test_every_kind_is_signed_and_holds_no_secret(api, model, site):
     for input, field in [({"url": "ftp://x"}, "url"), (here | {"kinds": ["nope"]}, "kinds")]:
         refusal = await rejects(api, "createWebhookEndpoint", name="Bad", **input)
         assert refusal == ("INVALID_INPUT", field)
+
+
+async def test_an_endpoint_stops_while_its_owner_could_not_add_it(app, api, site):
+    rental = await furnish(api)
+    ana, her = await colleague(app, api, "ana", PERMISSIONS)
+    endpoint, _ = await subscribe(ana, f"{site.url}/ana", kinds=["guest_message.sent"])
+    it, member = {"endpointId": endpoint}, {"memberId": her["memberId"]}
+
+    async def is_deliverable(text):
+        message = {"reservationId": rental.stay, "text": text}
+        return (await api.mutate("sendGuestMessage", "deliverable", **message))["deliverable"]
+
+    await api.mutate("updateRole", roleId=her["roleId"], permissions=[*PERMISSIONS - {"view_tasks"}])
+    widened = await rejects(api, "updateWebhookEndpoint", **it, kinds=["team.notified"])
+    assert widened == ("CONFLICT", "kinds")
+
+    await api.mutate("suspendMember", **member)
+    await is_deliverable("First")
+    await until(api, "webhookEndpoint", endpoint, working=False)
+    assert not await is_deliverable("Second")
+    await api.mutate("testWebhookEndpoint", **it)
+    await api.mutate("updateWebhookEndpoint", **it, name="Renamed")
+
+    async def all_wait():
+        return await nodes(api, "webhookDeliveries", "attempts") == [{"attempts": 0}] * 3
+
+    await eventually(all_wait)
+    [notice] = await nodes(api, "teamNotices", "text urgent")
+    assert (notice["urgent"], "ana is suspended" in notice["text"]) == (True, True)
+    assert site.requests["/ana"] == 0
+    await api.mutate("reinstateMember", **member)
+    await site.received("/ana", 3)
+
+    await api.mutate("updateRole", roleId=her["roleId"], permissions=["modify_connectors"])
+    await is_deliverable("Third")
+    await until(api, "webhookEndpoint", endpoint, stopped=True)
+    assert "view_codes" in (await fetch(api, "webhookEndpoint", endpoint, "lastError"))["lastError"]
+    owned = await api.mutate("updateWebhookEndpoint", "owner { id }", **it, url=f"{site.url}/mine")
+    assert owned == {"owner": {"id": api.actor.member_id}}
+    assert texts_of(await site.received("/mine", 1)) == ["Third"]
+    assert site.requests["/ana"] == 3
 
 
 async def test_a_receiver_that_is_down_for_ten_minutes_gets_everything(

@@ -13,6 +13,7 @@ import { HEALTH_COLUMNS } from "./health.js";
 
 const NAME = { name: "name", required: true };
 const ADDRESS = { name: "url", label: "Address", type: "url" };
+const NEW_ADDRESS = "Leave it empty to keep the present one. Entering one makes you the owner.";
 
 export default async function endpoints({ signal }) {
   const { webhookKinds } = await query("{ webhookKinds { name description } }");
@@ -27,10 +28,10 @@ export default async function endpoints({ signal }) {
     source: {
       field: "webhookEndpoints",
       type: "WebhookEndpoint",
-      selection: `id name host format kinds ${CONTACT}`,
+      selection: `id name host format kinds stopped owner { name } ${CONTACT}`,
     },
     columns: [
-      ["Endpoint", ({ name, host }) => titled(name, host)],
+      ["Endpoint", ({ name, host, owner }) => titled(name, `${host} · ${owner.name}`)],
       ...HEALTH_COLUMNS,
       may("modify_connectors") && ["Actions", (each) => controls(each, kinds), "actions"],
     ],
@@ -94,7 +95,7 @@ function controls(endpoint, kinds) {
       title: "Edit endpoint",
       mutation: "updateWebhookEndpoint",
       input,
-      fields: [NAME, { ...ADDRESS, hint: "Leave it empty to keep the present one." }, kinds],
+      fields: [NAME, { ...ADDRESS, hint: NEW_ADDRESS }, kinds],
       values: { ...endpoint, kinds: endpoint.kinds ?? kinds.options.map(({ value }) => value) },
     }),
     button("Remove", remove, { kind: "danger" }),

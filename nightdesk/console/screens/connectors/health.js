@@ -10,7 +10,8 @@ export const HEALTH_COLUMNS = [
   ["Last error", ({ lastError, lastErrorAt }) => lastError && titled(time(lastErrorAt), lastError)],
 ];
 
-function state({ working, suspect }) {
+function state({ working, suspect, stopped }) {
+  if (stopped) return badge("Stopped", "bad");
   if (working === null) return badge("Not used yet");
   if (!working) return badge("Failing", "bad");
   return suspect ? badge("Needs a look", "warn") : badge("Working", "good");
