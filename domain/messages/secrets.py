@@ -30,12 +30,12 @@ async def secrets_at(work: Work, property_ids: list[str]) -> list[Secrets]:
     return [found[each] for each in property_ids]
 
 
-def as_read_by(reader: Actor, text: str, secrets: Secrets) -> str:
-    """Hides every long number from a reader who may not see codes.
+def as_read_by(reader: Actor | None, text: str, secrets: Secrets) -> str:
+    """Hides every long number from a reader who may not see codes. None may see no secret.
 
     Hiding only the right ones would let someone write out all PINs and see which one vanishes.
     """
-    if reader.may("view_codes"):
+    if reader and reader.may("view_codes"):
         return str(masked(text, secrets, reader))
     words = {each: needs for each, needs in secrets.items() if not _KEYPAD_CODE.fullmatch(each)}
     return _NUMBER.sub(MASK, masked(text, words, reader))

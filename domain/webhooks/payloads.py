@@ -17,7 +17,7 @@ from domain.db import Place, Record
 from domain.desk import Work
 from domain.feed import Entry, Kind
 from domain.messages.records import GuestMessage, TeamNotice
-from domain.messages.secrets import Secrets, secrets_at
+from domain.messages.secrets import Secrets, as_read_by, secrets_at
 from domain.operations.results import brief
 from domain.rentals.records import Property, Reservation
 from domain.sessions.records import Session
@@ -117,7 +117,7 @@ def _action(work: Work, action: Action, secrets: Secrets) -> dict[str, Any]:
 
 
 def _notice(work: Work, notice: TeamNotice, secrets: Secrets) -> dict[str, Any]:
-    text = masked(notice.text, secrets, None)
+    text = as_read_by(None, notice.text, secrets)
     return brief(notice, "id", "urgent", "from_guest", "sender_id") | {"text": text}
 
 
