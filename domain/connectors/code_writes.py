@@ -2,12 +2,15 @@
 
 The row, with its PIN, is committed first and is PENDING until the lock confirms it. The driver
 knows the code by the row's id, so a write that was cut off is simply made again.
+
+A code that starts later reaches the lock only nearer the time, so it is checked then. A check never
+writes, since someone may have changed the code on purpose. One that fails makes it PENDING again.
 """
 
 import asyncio
 import secrets
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 import sqlalchemy as sa
@@ -32,6 +35,7 @@ _CALL_SECONDS = 75
 _FAILURES_WORTH_TELLING = 3
 _PRESUMED_DEAD = timedelta(minutes=2)
 _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=30), timedelta(minutes=15)
+_CHECKED_AHEAD = (timedelta(days=1), timedelta(minutes=15), timedelta())
 _DUE = (
     sa.select(CodeWrite.organization_id, CodeWrite.id)
     .where(CodeWrite.due_at <= sa.bindparam("now"))
@@ -83,15 +87,14 @@ async def _retry(desk: Desk, actor: Actor, code_id: str) -> None:
 async def _promise(work: Work, code: AccessCode, undo: Values) -> Outside[AccessCode]:
     """Stores that the write is owed, and gives its first attempt. `code` is as it should end."""
     earlier = await work.db.find(CodeWrite, code.id, lock=True)
-    if earlier and earlier.in_flight and earlier.due_at > work.now:
+    if earlier and earlier.in_flight and not earlier.is_check and earlier.due_at > work.now:
         raise Conflict("Another change to this code is on its way to the lock.", "codeId")
     if earlier:
-        write = work.db.update(earlier, failures=0, **_in_flight(work))
+        write = work.db.update(earlier, is_check=False, failures=0, **_in_flight(work))
     else:
         write = work.db.insert(CodeWrite, id=code.id, **_in_flight(work))
     desk, actor = work.desk, work.actor
-    # After an unconfirmed write nobody knows what the lock holds, so there is no going back.
-    way_back = None if earlier else undo
+    way_back = None if earlier and earlier.is_in_doubt(work.now) else undo
     return Outside(
         lambda _: _attempt(desk, actor, code.id, write.attempt_id, way_back), code, is_owed=True
     )
@@ -109,18 +112,19 @@ async def _attempt(
     claimed = await desk.transact(actor, partial(_claim, code_id, last_attempt_id))
     if claimed is None:
         raise OutcomeUnknown("The change was taken over by a later one. Check the code's status.")
-    code, write = claimed
+    (code, write), reader = claimed, desk.read(actor)
     outcome: str | DomainError | None
     try:
         async with asyncio.timeout(_CALL_SECONDS):
-            outcome = await _write(desk.read(actor), code)
+            outcome = await _call(reader, code, write)
     except TimeoutError:
         outcome = OutcomeUnknown("The lock did not confirm the change in time.")
     except DomainError as error:
         outcome = error
     if isinstance(outcome, OutcomeUnknown):
         undo = None
-    code = await desk.persist(actor, partial(_record, write, outcome, undo), TIME_TO_RECORD)
+    record = partial(_record, write, reader.now, outcome, undo)
+    code = await desk.persist(actor, record, TIME_TO_RECORD)
     if not isinstance(outcome, DomainError):
         return code
     raise OutcomeUnknown(f"{outcome.message} Nightdesk keeps trying.") if undo is None else outcome
@@ -131,57 +135,84 @@ async def _claim(code_id: str, attempt_id: str, work: Work) -> tuple[AccessCode,
     write = await work.db.find(CodeWrite, code_id, lock=True)
     if write is None or write.attempt_id != attempt_id:
         return None
-    if code.is_gone():
+    is_over = code.ends_at is not None and code.ends_at <= work.now
+    if code.is_gone() or (is_over and not code.pending):
         work.db.delete(write)
         return None
-    if code.ends_at and code.ends_at <= work.now:
+    if is_over:
         # Too late to be of use, but the lock may still hold it with a later end.
         code = work.db.update(code, pending=PendingChange.REMOVE)
+        write = work.db.update(write, is_check=False)
     return code, work.db.update(write, **_in_flight(work))
 
 
-async def _write(work: Work, code: AccessCode) -> str | None:
+async def _call(work: Work, code: AccessCode, write: CodeWrite) -> str | None:
     """Gives the id that the lock's system has for the code."""
     lock = await work.db.get(Device, code.device_id)
     assert lock.connector_id and lock.remote_id
     driver = await (await work.db.get(DeviceConnector, lock.connector_id)).driver(work.desk)
-    if code.pending is PendingChange.REMOVE:
-        await driver.delete_code(lock.remote_id, code.id, code.remote_id)
-        return code.remote_id
+    slot = driver.slot(lock.remote_id, code.id, code.remote_id)
     wanted = DoorCode(code.name, code.pin, code.starts_at, code.ends_at)
-    if code.remote_id is None:
-        return await driver.create_code(lock.remote_id, code.id, wanted)
-    await driver.update_code(lock.remote_id, code.id, wanted, code.remote_id)
+    if code.pending is PendingChange.REMOVE:
+        await slot.delete()
+    elif code.remote_id is None:
+        return await slot.create(wanted)
+    elif write.is_check:
+        await slot.check(wanted, work.now)
+    else:
+        await slot.update(wanted)
     return code.remote_id
 
 
 async def _record(
-    attempt: CodeWrite, outcome: str | DomainError | None, undo: Values | None, work: Work
+    attempt: CodeWrite,
+    began: datetime,
+    outcome: str | DomainError | None,
+    undo: Values | None,
+    work: Work,
 ) -> AccessCode:
     code = await work.db.get(AccessCode, attempt.id, lock=True)
     write = await work.db.find(CodeWrite, attempt.id, lock=True)
     if write is None or write.attempt_id != attempt.attempt_id:
         return code
-    if isinstance(outcome, DomainError) and undo is None:
-        wait = min(_FIRST_RETRY * 2 ** min(write.failures, 10), _LONGEST_RETRY)
-        work.db.update(write, in_flight=False, due_at=work.now + wait, failures=write.failures + 1)
-        if write.failures + 1 == _FAILURES_WORTH_TELLING:
-            await _tell_the_team(work, code)
-        return work.db.update(code, problem=outcome.message)
-    work.db.delete(write)
     settled: Values = {"pending": None, "problem": None}
     if isinstance(outcome, DomainError):
-        return work.db.update(code, **settled, **undo or {})
-    if code.pending is PendingChange.REMOVE:
-        return storing.remove(work, code, **settled)
-    return work.db.update(code, remote_id=outcome, **settled)
+        if undo is None:
+            return await _try_again_later(work, code, write, outcome.message)
+        code = work.db.update(code, **settled, **undo)
+    elif code.pending is PendingChange.REMOVE:
+        code = storing.remove(work, code, **settled)
+    else:
+        code = work.db.update(code, remote_id=outcome, **settled)
+    if due_at := _next_check(code, after=began):
+        work.db.update(write, is_check=True, in_flight=False, due_at=due_at, failures=0)
+    else:
+        work.db.delete(write)
+    return code
+
+
+def _next_check(code: AccessCode, after: datetime) -> datetime | None:
+    if code.is_gone() or code.starts_at is None:
+        return None
+    lead = code.starts_at - after
+    return next((code.starts_at - ahead for ahead in _CHECKED_AHEAD if ahead < lead), None)
+
+
+async def _try_again_later(work: Work, code: AccessCode, write: CodeWrite, why: str) -> AccessCode:
+    wait = min(_FIRST_RETRY * 2 ** min(write.failures, 10), _LONGEST_RETRY)
+    work.db.update(write, in_flight=False, due_at=work.now + wait, failures=write.failures + 1)
+    if write.failures + 1 == _FAILURES_WORTH_TELLING:
+        await _tell_the_team(work, code)
+    return work.db.update(code, pending=code.pending or PendingChange.PUT, problem=why)
 
 
 async def _tell_the_team(work: Work, code: AccessCode) -> None:
     lock = await work.db.get(Device, code.device_id)
-    risk = "may still open it" if code.pending is PendingChange.REMOVE else "may not work"
+    trouble = "a door code, so that code may not work"
+    if code.pending is PendingChange.REMOVE:
+        trouble = "the removal of a door code, so that code may still open it"
     notice = NotifyTeamInput(
-        text=f"{lock.name} has not confirmed a change to a door code, so that code {risk}.",
+        text=f"{lock.name} has not confirmed {trouble}.",
         urgent=code.starts_at is None or code.starts_at < work.now + timedelta(days=1),
         property_id=code.property_id,
     )

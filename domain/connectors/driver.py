@@ -108,15 +108,26 @@ class Update:
     problem: str | None = None
 
 
+class CodeSlot(Protocol):
+    """One code's place on a lock. Each call is safe to repeat after an unknown outcome."""
+
+    async def create(self, code: DoorCode) -> str:
+        """Return the code's id once it is on the lock or, if it starts later, scheduled."""
+
+    async def update(self, code: DoorCode) -> None: ...
+
+    async def delete(self) -> None:
+        """A code that is already gone counts as deleted."""
+
+    async def check(self, code: DoorCode, now: datetime) -> None:
+        """Raise `OutsideFailure` unless it is on the lock or, before its start, on its way."""
+
+
 class DeviceDriver(Protocol):
     """A command is sent at most once, and returns only when the device's state confirms it.
 
     It raises `OutsideFailure` if it was refused, was never sent or jammed the lock, and
     `OutcomeUnknown` if it was sent and nothing confirmed it. Reads raise only `OutsideFailure`.
-
-    A code is known by the `key` that it was created with, so the three calls on codes are safe
-    to repeat after a crash or an unknown outcome. `code_id`, as `create_code` returned it, also
-    finds a code that someone has since renamed.
     """
 
     async def discover(self) -> list[FoundDevice]: ...
@@ -132,15 +143,8 @@ class DeviceDriver(Protocol):
 
     async def set_mode(self, device_id: str, mode: Mode) -> DeviceState: ...
 
-    async def create_code(self, device_id: str, key: str, code: DoorCode) -> str:
-        """Return the code's id once it is on the lock or, if it starts later, scheduled."""
-
-    async def update_code(
-        self, device_id: str, key: str, code: DoorCode, code_id: str | None = None
-    ) -> None: ...
-
-    async def delete_code(self, device_id: str, key: str, code_id: str | None = None) -> None:
-        """A code that is already gone counts as deleted."""
+    def slot(self, device_id: str, key: str, code_id: str | None = None) -> CodeSlot:
+        """The code is known by `key`. The id from `create` also finds one that was renamed."""
 
     def watch(self, cursor: str | None = None) -> AsyncGenerator[Update]:
         """Follow the devices from `cursor`, or from now, and reconnect for as long as it takes.

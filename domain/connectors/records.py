@@ -65,8 +65,10 @@ class DeviceTrace(Record, table="device_traces", prefix="trace"):
 
 
 class CodeWrite(Record, table="code_writes", prefix="write"):
-    """A code whose row a real lock has yet to match. Its id is the code's."""
+    """A code whose row a real lock has yet to match, now or at its start. Its id is the code's."""
 
+    is_check: Col[bool] = column(default=False)
+    """The write was confirmed, but the code starts later. Attempts now only read."""
     attempt_id: Col[str]
     """Changes with each attempt, so that only the latest one records its result."""
     in_flight: Col[bool]
@@ -76,3 +78,7 @@ class CodeWrite(Record, table="code_writes", prefix="write"):
 
     previewed = False
     indexes = (unscoped_index("due_at"),)
+
+    def is_in_doubt(self, now: datetime) -> bool:
+        """Whether the lock may hold something other than the code's row says."""
+        return not self.is_check or self.in_flight or self.failures > 0 or self.due_at <= now

@@ -59,6 +59,7 @@ def upgrade() -> None:
     )
     records(
         "code_writes",
+        required("is_check", sa.Boolean),
         required("attempt_id", sa.Text),
         required("in_flight", sa.Boolean),
         required("due_at", INSTANT),

@@ -173,7 +173,7 @@ class AccessCodeType:
     name: str = field("The slot's name: whose code it is.")
     pin: str | None = field("Its digits. Needs `view_codes`.", permission="view_codes")
     status: records.CodeStatus = field("Whether it works now.", rentals.code_status)
-    problem: str | None = field("Why a PENDING change has not been confirmed so far.")
+    problem: str | None = field("Why the lock has not confirmed a PENDING code so far.")
     device: Device = reference("The lock.")
     property: Property = reference("Where the lock is.")
     reservation: Reservation | None = reference("The stay whose guest it is for.")

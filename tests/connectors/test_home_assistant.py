@@ -2,7 +2,7 @@ from contextlib import aclosing
 
 import pytest
 
-from domain.connectors.driver import DeviceKind, DoorCode, Mode
+from domain.connectors.driver import DeviceKind, Mode
 from domain.errors import InvalidInput, OutcomeUnknown, OutsideFailure
 from tests.connectors.watching import IMPATIENT, QUICK, next_update, summary
 from tests.support.home_assistant import (
@@ -93,7 +93,7 @@ async def test_nothing_is_sent_to_an_entity_that_cannot_obey(driver, home, relay
         with pytest.raises(OutsideFailure, match=why):
             await driver.unlock(device_id)
     with pytest.raises(OutsideFailure, match="door codes"):
-        await driver.create_code(LOCK, "stay-1", DoorCode("Guest", "2342"))
+        driver.slot(LOCK, "stay-1")
     assert b"websocket" not in relay.sent
 
 

@@ -124,69 +124,79 @@ async def test_a_target_follows_the_mode_and_never_changes_it(driver):
 
 
 async def test_a_code_is_made_moved_and_removed(driver, seam):
-    code_id = await driver.create_code(LOCK, "stay-1", STAY)
+    code_id = await driver.slot(LOCK, "stay-1").create(STAY)
     [made] = await seam.table("access_codes")
     assert (made["access_code_id"], made["code"]) == (code_id, "481516")
     assert made["starts_at"] == "2099-07-01T22:00:00.000Z"
 
-    await driver.update_code(LOCK, "stay-1", replace(STAY, ends_at=ARRIVAL + timedelta(days=5)))
+    await driver.slot(LOCK, "stay-1").update(replace(STAY, ends_at=ARRIVAL + timedelta(days=5)))
     [moved] = await seam.table("access_codes")
     assert moved["ends_at"] == "2099-07-06T22:00:00.000Z"
-    await driver.update_code(LOCK, "stay-1", CLEANER)
+    await driver.slot(LOCK, "stay-1").update(CLEANER)
     [changed] = await seam.table("access_codes")
     assert (changed["type"], changed["code"]) == ("ongoing", "2342")
 
     for _ in range(2):
-        await driver.delete_code(LOCK, "stay-1")
+        await driver.slot(LOCK, "stay-1").delete()
         assert await seam.table("access_codes") == []
     with pytest.raises(OutsideFailure, match="no longer has"):
-        await driver.update_code(LOCK, "stay-1", STAY)
+        await driver.slot(LOCK, "stay-1").update(STAY)
 
 
 async def test_a_retry_after_a_crash_finds_the_first_code(driver, seam, relay):
     relay.lose_reply(b"POST /access_codes/create", hang=True)
-    crashed = asyncio.create_task(driver.create_code(LOCK, "stay-1", STAY))
+    crashed = asyncio.create_task(driver.slot(LOCK, "stay-1").create(STAY))
     await relay.reply_lost.wait()
     crashed.cancel()
 
-    code_id = await driver.create_code(LOCK, "stay-1", replace(STAY, pin="999111"))
+    code_id = await driver.slot(LOCK, "stay-1").create(replace(STAY, pin="999111"))
     [code] = await seam.table("access_codes")
     assert (code["access_code_id"], code["code"]) == (code_id, "999111")
 
 
 async def test_overlapping_attempts_make_one_code(driver, seam):
-    ids = await asyncio.gather(*(driver.create_code(LOCK, "stay-1", STAY) for _ in range(4)))
+    ids = await asyncio.gather(*(driver.slot(LOCK, "stay-1").create(STAY) for _ in range(4)))
     [code] = await seam.table("access_codes")
     assert set(ids) == {code["access_code_id"]}
 
 
 async def test_one_key_on_two_locks_is_two_codes(driver, seam):
     for lock in (LOCK, OTHER_LOCK):
-        await driver.create_code(lock, "stay-1", STAY)
-    await driver.delete_code(OTHER_LOCK, "stay-1")
+        await driver.slot(lock, "stay-1").create(STAY)
+    await driver.slot(OTHER_LOCK, "stay-1").delete()
     assert [code["device_id"] for code in await seam.table("access_codes")] == [LOCK]
 
 
 async def test_a_renamed_code_is_found_by_its_id(driver, seam):
-    code_id = await driver.create_code(LOCK, "stay-1", STAY)
+    code_id = await driver.slot(LOCK, "stay-1").create(STAY)
     await seam.update_code(code_id, name="Renamed by hand")
-    await driver.delete_code(LOCK, "stay-1", code_id)
+    await driver.slot(LOCK, "stay-1", code_id).delete()
     assert await seam.table("access_codes") == []
 
 
+async def test_a_check_finds_a_code_that_was_changed_or_deleted_in_seam(driver, seam):
+    slot, now = driver.slot(LOCK, "stay-1"), datetime.now(UTC)
+    await seam.update_code(await slot.create(STAY), code="999111")
+    with pytest.raises(OutsideFailure, match="changed in Seam"):
+        await slot.check(STAY, now)
+    await slot.delete()
+    with pytest.raises(OutsideFailure, match="no longer has"):
+        await slot.check(STAY, now)
+
+
 async def test_a_taken_pin_is_refused_without_being_repeated(driver):
-    await driver.create_code(LOCK, "stay-1", STAY)
+    await driver.slot(LOCK, "stay-1").create(STAY)
     with pytest.raises(OutsideFailure, match="duplicate") as failure:
-        await driver.create_code(LOCK, "stay-2", STAY)
+        await driver.slot(LOCK, "stay-2").create(STAY)
     assert STAY.pin not in failure.value.message
 
 
 async def test_a_code_counts_only_once_it_is_on_the_lock(impatient, driver, seam):
     await seam.hold(codes={"status": "setting"})
     with pytest.raises(OutcomeUnknown):
-        await impatient.create_code(LOCK, "cleaner", CLEANER)
+        await impatient.slot(LOCK, "cleaner").create(CLEANER)
     await seam.hold()
-    await driver.create_code(LOCK, "cleaner", CLEANER)
+    await driver.slot(LOCK, "cleaner").create(CLEANER)
     assert [code["status"] for code in await seam.table("access_codes")] == ["set"]
 
 
@@ -194,16 +204,16 @@ async def test_a_code_that_the_lock_rejects_is_withdrawn(driver, seam):
     error = {"error_code": "no_space_for_access_code_on_device", "message": "The lock is full."}
     await seam.hold(codes={"errors": [error | {"is_access_code_error": True}]})
     with pytest.raises(OutsideFailure, match="The lock is full"):
-        await driver.create_code(LOCK, "cleaner", CLEANER)
+        await driver.slot(LOCK, "cleaner").create(CLEANER)
     assert await seam.table("access_codes") == []
 
 
 async def test_an_old_rejection_does_not_fail_a_new_pin(impatient, seam):
-    code_id = await impatient.create_code(LOCK, "cleaner", CLEANER)
+    code_id = await impatient.slot(LOCK, "cleaner").create(CLEANER)
     error = {"error_code": "duplicate_code_on_device", "message": "Taken."}
     await seam.update_code(code_id, errors=[error | {"is_access_code_error": True}])
     with pytest.raises(OutcomeUnknown):
-        await impatient.update_code(LOCK, "cleaner", replace(CLEANER, pin="8642"))
+        await impatient.slot(LOCK, "cleaner").update(replace(CLEANER, pin="8642"))
 
 
 async def test_lists_are_read_to_their_last_page(guard, seam):

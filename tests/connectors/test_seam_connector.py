@@ -14,7 +14,7 @@ from tests.support.connectors import assign, connect, until
 from tests.support.marks import one_database
 from tests.support.processes import ENCRYPTION_KEY, Install
 from tests.support.relay import Relay
-from tests.support.rentals import book, events_of, rejects
+from tests.support.rentals import book, days, events_of, rejects
 from tests.support.scenes import create, create_agent, fetch, nodes, run_session
 from tests.support.seam import API_KEY, LOCK
 from tests.support.waiting import eventually
@@ -151,6 +151,42 @@ async def test_codes_are_confirmed_taken_back_or_retried(app, api, seam, relay):
         assert await rejects(api, mutation, **input) == ("CONFLICT", "abandonCodes")
     await api.mutate("deleteCode", **it)
     assert await on_the_lock(seam) == await nodes(api, "accessCodes", "id") == []
+
+
+async def test_a_code_that_starts_later_is_checked_as_its_time_comes(app, api, seam, relay):
+    site = await link(api, relay)
+    window = {"startsAt": days(3), "endsAt": days(5)}
+    code = await create(api, "Code", deviceId=site.lock, name="Ana", pin="2342", **window)
+
+    def shows(status, problem=None):
+        return until(api, "accessCode", code, status=status, problem=problem)
+
+    await seam.outage("/access_codes/list")
+    await api.refused("updateCode", codeId=code, pin="1111")
+    await seam.outage()
+    await shows("SCHEDULED")
+
+    error = {"error_code": "failed_to_set_on_device", "message": "2342 did not take."}
+    await seam.hold(codes={"errors": [error | {"is_access_code_error": True}]})
+    app.clock.advance(days=2)
+    await shows("PENDING", "Seam reports: **** did not take.")
+    await seam.hold(codes={"errors": []})
+    app.clock.advance(hours=1)
+    await shows("SCHEDULED")
+
+    app.clock.advance(hours=23)
+    await shows("PENDING", "Seam has not put this code on the lock.")
+
+    def the_team_is_told():
+        app.clock.advance(seconds=10)
+        return nodes(api, "teamNotices", "text urgent")
+
+    [notice] = await eventually(the_team_is_told)
+    assert (notice["urgent"], "may not work" in notice["text"]) == (True, True)
+    await seam.hold(codes={"status": "set"})
+    app.clock.advance(minutes=15)
+    await shows("ACTIVE")
+    assert relay.sent.count(b"POST /access_codes/") == 1
 
 
 @one_database

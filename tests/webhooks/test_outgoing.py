@@ -107,7 +107,9 @@ async def test_an_endpoint_stops_while_its_owner_could_not_add_it(app, api, site
         message = {"reservationId": rental.stay, "text": text}
         return (await api.mutate("sendGuestMessage", "deliverable", **message))["deliverable"]
 
-    await api.mutate("updateRole", roleId=her["roleId"], permissions=[*PERMISSIONS - {"view_tasks"}])
+    await api.mutate(
+        "updateRole", roleId=her["roleId"], permissions=[*PERMISSIONS - {"view_tasks"}]
+    )
     widened = await rejects(api, "updateWebhookEndpoint", **it, kinds=["team.notified"])
     assert widened == ("CONFLICT", "kinds")
 

@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar
 import aiohttp
 import msgspec
 
-from domain.connectors.driver import DeviceState, DoorCode, FoundDevice, Mode, Update
+from domain.connectors.driver import CodeSlot, DeviceState, FoundDevice, Mode, Update
 from domain.errors import InvalidInput, OutcomeUnknown, OutsideFailure
 from workers.connectors.driving import (
     DEFAULT_PACE,
@@ -33,7 +33,6 @@ T = TypeVar("T")
 REFUSALS = frozenset({"invalid_format", "not_found", "service_validation_error", "unauthorized"})
 BAD_TOKEN = "Home Assistant did not accept the access token."
 NOT_HOME_ASSISTANT = "The answer is not Home Assistant's. Check the address."
-NO_CODES = "Home Assistant has no general way to manage door codes."
 LOST = "The connection to Home Assistant was lost."
 
 
@@ -120,16 +119,8 @@ class HomeAssistantDriver:
             thermostat, unit, "set_hvac_mode", {"hvac_mode": mode}, lambda state: state.mode == mode
         )
 
-    async def create_code(self, device_id: str, key: str, code: DoorCode) -> str:
-        raise OutsideFailure(NO_CODES)
-
-    async def update_code(
-        self, device_id: str, key: str, code: DoorCode, code_id: str | None = None
-    ) -> None:
-        raise OutsideFailure(NO_CODES)
-
-    async def delete_code(self, device_id: str, key: str, code_id: str | None = None) -> None:
-        raise OutsideFailure(NO_CODES)
+    def slot(self, device_id: str, key: str, code_id: str | None = None) -> CodeSlot:
+        raise OutsideFailure("Home Assistant has no general way to manage door codes.")
 
     def watch(self, cursor: str | None = None) -> AsyncGenerator[Update]:
         return reconnecting(self._follow, cursor, self._pace)

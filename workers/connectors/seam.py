@@ -7,7 +7,7 @@ from datetime import datetime
 from seam import AsyncSeam
 from seam.resources import ActionAttempt, Device, SeamEvent
 
-from domain.connectors.driver import DeviceKind, DeviceState, DoorCode, FoundDevice, Mode, Update
+from domain.connectors.driver import DeviceKind, DeviceState, FoundDevice, Mode, Update
 from domain.errors import OutcomeUnknown, OutsideFailure
 from workers.connectors.driving import (
     DEFAULT_PACE,
@@ -90,16 +90,8 @@ class SeamDriver:
         command = _climate_command(device_id, mode, heat_to, cool_to)
         return await self._command(device, command, lambda state: state.mode == mode)
 
-    async def create_code(self, device_id: str, key: str, code: DoorCode) -> str:
-        return await SeamCode(self._api, self._pace, device_id, key).create(code)
-
-    async def update_code(
-        self, device_id: str, key: str, code: DoorCode, code_id: str | None = None
-    ) -> None:
-        await SeamCode(self._api, self._pace, device_id, key, code_id).update(code)
-
-    async def delete_code(self, device_id: str, key: str, code_id: str | None = None) -> None:
-        await SeamCode(self._api, self._pace, device_id, key, code_id).delete()
+    def slot(self, device_id: str, key: str, code_id: str | None = None) -> SeamCode:
+        return SeamCode(self._api, self._pace, device_id, key, code_id)
 
     def watch(self, cursor: str | None = None) -> AsyncGenerator[Update]:
         return reconnecting(self._follow, EventCursor.decode(cursor).encode(), self._pace)

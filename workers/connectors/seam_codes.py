@@ -35,7 +35,7 @@ class SeamCode:
 
     async def create(self, code: DoorCode) -> str:
         found = await self._find() or await self._add(code)
-        if _matches(found, code):
+        if _matches(found, code, datetime.now(UTC)):
             reason = await self._await_lock(code)
         else:
             try:
@@ -52,10 +52,7 @@ class SeamCode:
         return found.access_code_id
 
     async def update(self, code: DoorCode) -> None:
-        found = await self._find()
-        if found is None:
-            raise OutsideFailure("Seam no longer has this door code.")
-        if reason := await self._change(found, code):
+        if reason := await self._change(await self._get(), code):
             # Seam now holds the new values, and the lock may hold the old ones or none.
             raise OutcomeUnknown(reason)
 
@@ -63,6 +60,20 @@ class SeamCode:
         if found := await self._find():
             await self._post("delete", found, {})
             await confirm(self._find, lambda left: left is None, "the lock", self._pace)
+
+    async def check(self, code: DoorCode, now: datetime) -> None:
+        found = await self._get()
+        if not _matches(found, code, now):
+            raise OutsideFailure("This code's PIN or times have been changed in Seam.")
+        if trouble := _errors_of(found):
+            raise OutsideFailure(f"Seam reports: {without_pins(trouble[0])}")
+        if _is_due(code, now) and not _in_place(found, code, now):
+            raise OutsideFailure("Seam has not put this code on the lock.")
+
+    async def _get(self) -> AccessCode:
+        if found := await self._find():
+            return found
+        raise OutsideFailure("Seam no longer has this door code.")
 
     async def _find(self) -> AccessCode | None:
         codes: list[AccessCode] = await self._api.list_all(
@@ -118,15 +129,12 @@ class SeamCode:
                     return f"The lock refused the code: {without_pins(error.message)}"
             return None
 
-        async def read() -> AccessCode:
-            if found := await self._find():
-                return found
-            raise OutsideFailure("Seam does not list the code yet.")
-
         def is_done(found: AccessCode) -> bool:
-            return _matches(found, code) and bool(rejection(found) or _in_place(found, code))
+            now = datetime.now(UTC)
+            is_settled = bool(rejection(found)) or _in_place(found, code, now)
+            return is_settled and _matches(found, code, now)
 
-        return rejection(await confirm(read, is_done, "the lock", self._pace))
+        return rejection(await confirm(self._get, is_done, "the lock", self._pace))
 
     def _name(self, code: DoorCode) -> str:
         return f"{self._tag} {code.name}"
@@ -136,7 +144,7 @@ def _timestamp(moment: datetime | None) -> str | None:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
 
 
-def _matches(found: AccessCode, code: DoorCode) -> bool:
+def _matches(found: AccessCode, code: DoorCode, now: datetime) -> bool:
     if found.code != code.pin:
         return False
     if code.starts_at is None or code.ends_at is None:
@@ -145,17 +153,24 @@ def _matches(found: AccessCode, code: DoorCode) -> bool:
         return False
     starts_at, ends_at = map(datetime.fromisoformat, (found.starts_at, found.ends_at))
     # Two starts that have both passed open the same door.
-    both_started = max(starts_at, code.starts_at) <= datetime.now(UTC)
+    both_started = max(starts_at, code.starts_at) <= now
     same_start = both_started or _timestamp(starts_at) == _timestamp(code.starts_at)
     return same_start and _timestamp(ends_at) == _timestamp(code.ends_at)
 
 
-def _in_place(found: AccessCode, code: DoorCode) -> bool:
+def _in_place(found: AccessCode, code: DoorCode, now: datetime) -> bool:
     """On the lock or, outside its dates, held by Seam with nothing left to do."""
     if any(step.mutation_code != "deferring_creation" for step in found.pending_mutations):
         return False
-    if any(getattr(error, "is_access_code_error", False) for error in found.errors):
+    if _errors_of(found):
         return False
-    now = datetime.now(UTC)
-    is_due = not (code.starts_at and code.ends_at) or code.starts_at <= now < code.ends_at
-    return found.status == "set" or (found.status == "unset" and not is_due)
+    return found.status == "set" or (found.status == "unset" and not _is_due(code, now))
+
+
+def _is_due(code: DoorCode, now: datetime) -> bool:
+    return not (code.starts_at and code.ends_at) or code.starts_at <= now < code.ends_at
+
+
+def _errors_of(found: AccessCode) -> list[str]:
+    """The code's own. Seam lists those of its lock and its account beside them."""
+    return [each.message for each in found.errors if getattr(each, "is_access_code_error", False)]
