@@ -1,4 +1,4 @@
-"""An organization's history as plain values, read a page at a time, with every secret masked."""
+"""An organization's records as plain values, read a page at a time, with every secret masked."""
 
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, TypeVar
@@ -7,50 +7,91 @@ import sqlalchemy as sa
 from pydantic.alias_generators import to_camel
 
 from domain.access.actor import Actor
+from domain.access.records import Member, Organization, Role
 from domain.actions.masking import masked
 from domain.actions.records import Action
+from domain.agents.budget import DailyUsage
+from domain.agents.records import Agent, AgentVersion, Skill, SkillVersion, Stream
+from domain.audit import AuditEntry
+from domain.autonomy.records import Replay
 from domain.cache import memoized
+from domain.census import TOKEN_KINDS
 from domain.db import Record
+from domain.db.types import Sealed
 from domain.desk import Desk, Work
 from domain.events.records import Event
 from domain.memory.records import MemoryVersion
+from domain.messages.records import GuestMessage, TeamNotice
+from domain.messages.secrets import Secrets, secrets_at
+from domain.rentals.records import (
+    AccessCode,
+    Department,
+    Device,
+    Property,
+    PropertyGroup,
+    Reservation,
+    Task,
+)
 from domain.sessions.records import Briefing, Prompt, Session, Turn, turn_ids
+from domain.webhooks.records import WebhookDelivery
 
 R = TypeVar("R", bound=Record)
 Line = dict[str, Any]
 
 _PAGE = 200
-_TOKENS = "uncached cache_read cache_write output"
-_EVENT = """id type status agent_id property_id reservation_id entity_type entity_id payload sandbox
-    depth session_ids failed_attempts skip_reason due_at created_at settled_at"""
-_SESSION = """id agent_id version_id model status sandbox dry_run property_id reservation_id
-    retry_of_id failure error created_at ended_at"""
-_ACTION = """id agent_id session_id turn sandbox property_id reservation_id tool_name arguments
-    edited_arguments permission_mode approval_status held_reason execution_status result error
-    decided_by_id decided_at decision_reason executed_at created_at"""
-_MEMORY_VERSION = """id memory_id scope scope_id version content confidence source status author_id
-    session_id from_guest created_at superseded_at"""
+_TOKENS = {to_camel(each): each for each in TOKEN_KINDS}
+# Any other kind gives all its columns that are not encrypted.
+_COLUMNS: dict[type[Record], str] = {
+    Event: """id type status agent_id property_id reservation_id entity_type entity_id payload
+        sandbox dry_run depth idempotency_key session_ids failed_attempts skip_reason due_at
+        created_at settled_at""",
+    Session: """id agent_id version_id model status sandbox dry_run depth property_id reservation_id
+        retry_of_id failure error created_at ended_at""",
+    Action: """id agent_id session_id turn sandbox property_id reservation_id tool_name arguments
+        edited_arguments permission_mode approval_status held_reason rule preview execution_status
+        result error decided_by_id decided_at decision_reason executed_at created_at""",
+    MemoryVersion: """id memory_id scope scope_id version content confidence source status author_id
+        session_id from_guest created_at superseded_at""",
+    GuestMessage: "id reservation_id property_id direction text sender_id deliverable created_at",
+    TeamNotice: "id text urgent property_id reservation_id sender_id from_guest created_at",
+    AuditEntry: "id change subject_id subject_name member_id before after created_at",
+}
+_WITH_NOTHING_TO_MASK: tuple[type[Record], ...] = (
+    *(MemoryVersion, AuditEntry, DailyUsage, Replay, WebhookDelivery),
+    *(Organization, Role, Member),
+    *(Agent, AgentVersion, Stream, Skill, SkillVersion),
+    *(Department, PropertyGroup, Property, Reservation, Task, Device, AccessCode),
+)
 
 
 async def export(desk: Desk, organization_id: str) -> AsyncIterator[Line]:
-    """Events, sessions, actions and memory versions, each kind oldest first."""
+    """One kind of record after another, each in the order of its ids."""
     actor = Actor.system(organization_id)
     async for work, events in _pages(desk, actor, Event):
         await work.db.preload(Session, (each for event in events for each in event.session_ids))
         for event in events:
-            yield _line("event", event, _EVENT, await _secrets_of(work, event.session_ids))
+            yield _line(event, await _secrets_of(work, event.session_ids))
     async for work, sessions in _pages(desk, actor, Session):
         await work.db.preload(Briefing, (each.id for each in sessions))
         await work.db.preload(Turn, (each for session in sessions for each in turn_ids(session)))
         for session in sessions:
-            line = _line("session", session, _SESSION, session.secrets)
+            line = _line(session, session.secrets)
             yield line | masked(await _transcript(work, session), session.secrets, None)
     async for _, actions in _pages(desk, actor, Action):
         for action in actions:
-            yield _line("action", action, _ACTION, action.secrets)
-    async for _, versions in _pages(desk, actor, MemoryVersion):
-        for version in versions:
-            yield _line("memoryVersion", version, _MEMORY_VERSION, None)
+            yield _line(action, action.secrets)
+    async for work, messages in _pages(desk, actor, GuestMessage):
+        known = await secrets_at(work, [each.property_id for each in messages])
+        for message, secrets in zip(messages, known, strict=True):
+            yield _line(message, secrets | (message.secrets or {}))
+    async for work, notices in _pages(desk, actor, TeamNotice):
+        known = await secrets_at(work, [each.property_id for each in notices])
+        for notice, secrets in zip(notices, known, strict=True):
+            yield _line(notice, secrets)
+    for kind in _WITH_NOTHING_TO_MASK:
+        async for _, records in _pages(desk, actor, kind):
+            for record in records:
+                yield _line(record, None)
 
 
 async def _pages(desk: Desk, actor: Actor, kind: type[R]) -> AsyncIterator[tuple[Work, list[R]]]:
@@ -62,19 +103,27 @@ async def _pages(desk: Desk, actor: Actor, kind: type[R]) -> AsyncIterator[tuple
         after = rows[-1].id
 
 
-def _line(name: str, record: Record, columns: str, secrets: dict[str, str] | None) -> Line:
-    values = {key: getattr(record, each) for key, each in _keys(columns)}
+def _line(record: Record, secrets: Secrets | None) -> Line:
+    name, columns = _layout(type(record))
+    values = {key: getattr(record, each) for key, each in columns}
     if secrets:
         values = {key: masked(value, secrets, None) for key, value in values.items()}
     return {"record": name} | values
 
 
 @memoized
-def _keys(columns: str) -> list[tuple[str, str]]:
-    return [(to_camel(each), each) for each in columns.split()]
+def _layout(kind: type[Record]) -> tuple[str, list[tuple[str, str]]]:
+    """What the export calls the kind, and each of its columns."""
+    unencrypted = [
+        each.name
+        for each in kind.table.columns
+        if not isinstance(each.type, Sealed) and each.name not in ("organization_id", "keywords")
+    ]
+    columns = _COLUMNS[kind].split() if kind in _COLUMNS else unencrypted
+    return to_camel(kind.noun.replace(" ", "_")), [(to_camel(each), each) for each in columns]
 
 
-async def _secrets_of(work: Work, session_ids: Sequence[str]) -> dict[str, str]:
+async def _secrets_of(work: Work, session_ids: Sequence[str]) -> Secrets:
     sessions = await work.db.get_all(Session, session_ids)
     return {text: needed for each in sessions for text, needed in (each.secrets or {}).items()}
 
@@ -104,4 +153,4 @@ async def _transcript(work: Work, session: Session) -> Line:
 
 
 def _tokens(spender: Session | Turn) -> dict[str, int]:
-    return {key: getattr(spender.tokens, each) for key, each in _keys(_TOKENS)}
+    return {key: getattr(spender.tokens, each) for key, each in _TOKENS.items()}

@@ -47,7 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
     link = command("sign-in-link", "Print a one-time link for a member who is locked out.")
     link.add_argument("--email", required=True, help="the member's email address")
 
-    export = command("export", "Print events, sessions, actions and memories as JSON Lines.")
+    export = command("export", "Print an organization's history and records as JSON Lines.")
     export.add_argument("--organization", help="its id or name, if there are several")
 
     backup = command("backup", "Copy a SQLite install, running or not, with its key file.")

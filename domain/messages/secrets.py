@@ -1,6 +1,7 @@
 """Finds the door codes and passwords that free text about a property may repeat."""
 
 import re
+from collections.abc import Sequence
 
 from domain.access.actor import Actor
 from domain.actions.masking import MASK, masked
@@ -18,16 +19,16 @@ _PINS = AccessCode.select(AccessCode.property_id, AccessCode.pin).where(
 )
 
 
-async def secrets_at(work: Work, property_ids: list[str]) -> list[Secrets]:
-    found: dict[str, Secrets] = {each: {} for each in property_ids}
+async def secrets_at(work: Work, property_ids: Sequence[str | None]) -> list[Secrets]:
+    found: dict[str, Secrets] = {each: {} for each in property_ids if each}
     for home in await work.db.get_all(Property, found):
         if home.wifi_password:
             found[home.id][home.wifi_password] = "view_properties"
         codes = (home.door_code, home.gate_code, home.lockbox_code)
         found[home.id] |= dict.fromkeys(filter(None, codes), "view_codes")
-    for property_id, pin in await work.db.rows(_PINS, properties=found):
+    for property_id, pin in await work.db.rows(_PINS, properties=found) if found else ():
         found[property_id][pin] = "view_codes"
-    return [found[each] for each in property_ids]
+    return [found[each] if each else {} for each in property_ids]
 
 
 def as_read_by(reader: Actor | None, text: str, secrets: Secrets) -> str:

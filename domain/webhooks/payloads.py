@@ -4,7 +4,7 @@ A payload names what happened and leaves out arguments, results and transcripts,
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -41,6 +41,11 @@ TOPICS = {
     Kind.CONFIGURATION_CHANGED: Topic("A setting changed", AuditEntry),
 }
 
+_MOMENTS = {
+    Kind.ACTION_DECIDED: "decided_at",
+    Kind.ACTION_EXECUTED: "executed_at",
+    Kind.SESSION_FINISHED: "ended_at",
+}
 _RECIPIENT = ("guest_name", "guest_email", "guest_phone", "confirmation_code", "channel")
 
 
@@ -64,12 +69,10 @@ async def payloads_of(work: Work, entries: Sequence[Entry], with_guest_text: boo
     dry_runs = {session.id for session in sessions if session.dry_run}
     subjects = await _subjects(work, [each for each in entries if each.session_id not in dry_runs])
     places = [subject.place() for _, subject in subjects]
-    homes = list({place.property_id for place in places if place.property_id})
-    secrets = dict(zip(homes, await secrets_at(work, homes), strict=True)) if homes else {}
+    known = await secrets_at(work, [place.property_id for place in places])
     payloads = []
-    for (entry, subject), place in zip(subjects, places, strict=True):
-        data = await _context(work, entry, place)
-        data |= _DETAILS[type(subject)](work, subject, secrets.get(place.property_id or "", {}))
+    for (entry, subject), place, secrets in zip(subjects, places, known, strict=True):
+        data = await _context(work, entry, place) | _details(work, subject, secrets)
         if with_guest_text and isinstance(subject, GuestMessage):
             stay = await work.db.get(Reservation, subject.reservation_id)
             data |= brief(stay, *_RECIPIENT)
@@ -106,6 +109,20 @@ async def _context(work: Work, entry: Entry, place: Place) -> dict[str, Any]:
     return {name: value for name, value in context.items() if value}
 
 
+def _details(work: Work, subject: Record, secrets: Secrets) -> dict[str, Any]:
+    match subject:
+        case Action():
+            return _action(work, subject, secrets)
+        case TeamNotice():
+            text = as_read_by(None, subject.text, secrets)
+            return brief(subject, "id", "urgent", "from_guest", "sender_id") | {"text": text}
+        case GuestMessage():
+            return brief(subject, "id", "sender_id")
+        case Session():
+            return brief(subject, "id", "status", "failure", "event_count", "sandbox")
+    return brief(subject, "id", "change", "subject_id", "member_id")
+
+
 def _action(work: Work, action: Action, secrets: Secrets) -> dict[str, Any]:
     data = brief(action, "id", "approval_status", "execution_status", "held_reason", "sandbox")
     texts = {"toolName": action.tool_name}
@@ -114,26 +131,3 @@ def _action(work: Work, action: Action, secrets: Secrets) -> dict[str, Any]:
         data["url"] = f"{work.desk.policy.public_url}/inbox/{action.id}"
     secrets = secrets | (action.secrets or {})
     return data | {name: masked(text, secrets, None) for name, text in texts.items()}
-
-
-def _notice(work: Work, notice: TeamNotice, secrets: Secrets) -> dict[str, Any]:
-    text = as_read_by(None, notice.text, secrets)
-    return brief(notice, "id", "urgent", "from_guest", "sender_id") | {"text": text}
-
-
-def _only(*columns: str) -> Callable[[Work, Record, Secrets], dict[str, Any]]:
-    return lambda work, record, secrets: brief(record, "id", *columns)
-
-
-_DETAILS: dict[type[Record], Callable[[Work, Any, Secrets], dict[str, Any]]] = {
-    Action: _action,
-    TeamNotice: _notice,
-    GuestMessage: _only("sender_id"),
-    Session: _only("status", "failure", "event_count", "sandbox"),
-    AuditEntry: _only("change", "subject_id", "member_id"),
-}
-_MOMENTS = {
-    Kind.ACTION_DECIDED: "decided_at",
-    Kind.ACTION_EXECUTED: "executed_at",
-    Kind.SESSION_FINISHED: "ended_at",
-}

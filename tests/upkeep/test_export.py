@@ -1,8 +1,10 @@
 import json
+from collections import defaultdict
 
 from nightdesk.scripted import call, play, say
 from tests.support.app import ENCRYPTION_KEY
 from tests.support.processes import Install
+from tests.support.rentals import book
 from tests.support.scenes import create, create_agent, publish, run_session
 
 
@@ -18,6 +20,9 @@ async def test_export_gives_one_organizations_history_without_its_secrets(
         say("It is swordfish."),
     )
     await run_session(api, model, script, payload={"note": "Grüße\nzwei"})
+    told = {"reservationId": await book(api, home, 1, 2), "text": "Type swordfish."}
+    await api.mutate("sendGuestMessage", **told)
+    await api.mutate("notifyTeam", **told)
     await api.mutate("publishEvents", events=[{"type": "custom.noise"}] * 450)
     await publish(await app.new_organization("Rival", "rival@example.com"))
 
@@ -31,10 +36,20 @@ async def test_export_gives_one_organizations_history_without_its_secrets(
     assert unsure.returncode == 1
     assert api.actor.organization_id in unsure.stderr
     assert "swordfish" not in output
-    lines = [json.loads(line) for line in output.splitlines()]
-    kinds = ["event"] * 451 + ["session", *["action"] * 3, "memoryVersion"]
-    assert [line["record"] for line in lines] == kinds
-    event, *_, session, read, _, _, memory = lines
+    assert "Rival" not in output
+    lines = defaultdict(list)
+    for line in map(json.loads, output.splitlines()):
+        lines[line["record"]].append(line)
+    kinds = """event session action guestMessage teamNotice memoryVersion auditEntry dailyUsage
+        organization role member agent agentVersion stream property reservation"""
+    assert list(lines) == kinds.split()
+    assert (len(lines["event"]), len(lines["action"])) == (452, 3)
+    event, read = lines["event"][0], lines["action"][0]
+    [session], [memory] = lines["session"], lines["memoryVersion"]
+    said = lines["guestMessage"] + lines["teamNotice"]
+    assert [each["text"] for each in said] == ["Type ••••."] * 2
+    assert [each["guestName"] for each in lines["reservation"]] == ["Ana"]
+    assert [each["actions"] for each in lines["dailyUsage"]] == [3]
     assert event["payload"] == {"note": "Grüße\nzwei"}
     assert session["eventIds"] == [event["id"]]
     assert session["turns"][-1]["text"] == "It is ••••."
