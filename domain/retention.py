@@ -1,7 +1,7 @@
-"""Removes old sessions, events and bookkeeping, a small batch to a transaction."""
+"""Removes old sessions, events, deliveries and bookkeeping, a small batch to a transaction."""
 
 from collections.abc import AsyncIterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from itertools import takewhile
 
@@ -17,9 +17,11 @@ from domain.events.records import Event, EventStatus, Lane
 from domain.feed import CURSOR_LIFETIME, Commit, FeedHead
 from domain.operations.receipts import KeyedRequest, Receipt
 from domain.sessions.records import Briefing, Session, SessionStatus, Turn, turn_ids
+from domain.webhooks.records import WebhookDelivery
 
 BATCH = 500
 
+_DELIVERIES_KEPT_FOR = timedelta(days=14)
 _IS_WAITING = among(Event.status, [EventStatus.PENDING, EventStatus.PROCESSING])
 
 _ORGANIZATIONS = sa.select(Organization.id)
@@ -43,6 +45,10 @@ async def remove_expired(desk: Desk) -> None:
         settled_before = now - desk.policy.event_retention
         await _remove(
             desk, actor, Event, (Event.settled_at < settled_before) & ~_IS_WAITING, settled_before
+        )
+        queued_before = now - _DELIVERIES_KEPT_FOR
+        await _remove(
+            desk, actor, WebhookDelivery, WebhookDelivery.queued_at < queued_before, queued_before
         )
         await _remove(desk, actor, Lane, Lane.due_at.is_(None) & Lane.session_id.is_(None))
         await _remove(desk, actor, ApiKey, ApiKey.is_sign_in & (ApiKey.expires_at <= now))
@@ -103,18 +109,21 @@ async def _remove_sessions(desk: Desk, actor: Actor, before: datetime) -> None:
 
 
 async def _remove_finished(ids: list[str], work: Work) -> None:
-    db = work.db
-    sessions = await db.get_all(Session, ids)
-    needed = set(await db.values(_WITH_OPEN_ACTIONS, ids=ids))
+    sessions = await work.db.get_all(Session, ids)
+    needed = {*await work.db.values(_WITH_OPEN_ACTIONS, ids=ids), *await _to_retry(work, sessions)}
+    finished = {each.id: each for each in sessions if each.id not in needed}
+    turns = [each for session in finished.values() for each in turn_ids(session)]
+    for kind, doomed in ((Turn, turns), (Briefing, list(finished)), (Session, list(finished))):
+        work.db.queue(kind.delete_where(among(kind.id, "ids")), ids=doomed)
+
+
+async def _to_retry(work: Work, sessions: list[Session]) -> list[str]:
+    """The failed ones whose events still wait."""
     failed = [each.id for each in sessions if each.status is SessionStatus.FAILED]
-    batches = await db.rows(_BATCHES, ids=failed)
-    waiting = set(await db.values(_WAITING, ids={each for _, ids in batches for each in ids}))
-    needed |= {session_id for session_id, ids in batches if not waiting.isdisjoint(ids)}
-    sessions = [each for each in sessions if each.id not in needed]
-    ids = [each.id for each in sessions]
-    turns = [each for session in sessions for each in turn_ids(session)]
-    for kind, doomed in ((Turn, turns), (Briefing, ids), (Session, ids)):
-        db.queue(kind.delete_where(among(kind.id, "ids")), ids=doomed)
+    batches = await work.db.rows(_BATCHES, ids=failed)
+    events = {each for _, batch in batches for each in batch}
+    waiting = set(await work.db.values(_WAITING, ids=events))
+    return [session_id for session_id, batch in batches if not waiting.isdisjoint(batch)]
 
 
 async def _trim_feed(work: Work) -> bool:

@@ -15,7 +15,7 @@ from domain.rentals.overdue import announce_overdue_tasks
 from domain.rentals.stay_codes import follow_stays
 from domain.retention import remove_expired
 from domain.sessions.sweeping import expire_actions
-from domain.webhooks.delivering import deliver_webhooks, remove_old_deliveries
+from domain.webhooks.delivering import deliver_webhooks
 
 
 class Job(NamedTuple):
@@ -36,5 +36,4 @@ JOBS = [
     Job(follow_stays, timedelta(seconds=5)),
     Job(poll_calendars),
     Job(deliver_webhooks),
-    Job(remove_old_deliveries, timedelta(minutes=10)),
 ]

@@ -13,7 +13,6 @@ import sqlalchemy as sa
 from domain import feed
 from domain.access.actor import Actor
 from domain.connectors.contact import note_contact
-from domain.db.sql import among
 from domain.db.types import Instant
 from domain.desk import Desk, Work
 from domain.errors import CursorExpired, OutcomeUnknown, OutsideFailure
@@ -25,9 +24,7 @@ from domain.webhooks.payloads import TOPICS, Payload, payloads_of
 from domain.webhooks.records import DeliveryStatus, WebhookDelivery, WebhookEndpoint
 from domain.webhooks.signing import signed_headers
 
-GIVE_UP_AFTER = timedelta(days=3)
-KEPT_FOR = timedelta(days=14)
-
+_GIVE_UP_AFTER = timedelta(days=3)
 _TIMEOUT = timedelta(seconds=15)
 _LEASE = _TIMEOUT * 2
 _FIRST_WAIT = timedelta(seconds=5)
@@ -35,7 +32,6 @@ _LONGEST_WAIT_IF_DOWN = timedelta(minutes=5)
 _LONGEST_WAIT_IF_REJECTED = timedelta(hours=1)
 _MEANS_DOWN = (None, 408, 429, 502, 503, 504)
 _ENDPOINTS_AT_ONCE = 500
-_REMOVED_AT_ONCE = 500
 
 _NOW = sa.bindparam("now", type_=Instant())
 _WITH_WORK = (
@@ -61,13 +57,6 @@ _NEXT = (
     .order_by(WebhookDelivery.id)
     .limit(1)
 )
-_IS_OLD = WebhookDelivery.queued_at < sa.bindparam("before")
-_OLD = (
-    sa.select(WebhookDelivery.organization_id, WebhookDelivery.id)
-    .where(_IS_OLD)
-    .limit(_REMOVED_AT_ONCE)
-)
-_REMOVE = WebhookDelivery.delete_where(among(WebhookDelivery.id, "ids"), _IS_OLD)
 
 
 class _Attempt(NamedTuple):
@@ -163,7 +152,7 @@ async def _record(work: Work, endpoint: WebhookEndpoint, attempt: _Attempt) -> W
     is_down = attempt.status in _MEANS_DOWN
     if delivery := await work.db.find(WebhookDelivery, attempt.delivery_id):
         status, due_at = DeliveryStatus.DELIVERED, None
-        if attempt.error and work.now - delivery.queued_at >= GIVE_UP_AFTER:
+        if attempt.error and work.now - delivery.queued_at >= _GIVE_UP_AFTER:
             status = DeliveryStatus.FAILED
         elif attempt.error:
             wait = timedelta() if is_down else _wait(delivery.attempts, _LONGEST_WAIT_IF_REJECTED)
@@ -186,15 +175,3 @@ async def _record(work: Work, endpoint: WebhookEndpoint, attempt: _Attempt) -> W
 
 def _wait(earlier_failures: int, longest: timedelta) -> timedelta:
     return min(_FIRST_WAIT * (1 << min(earlier_failures, 20)), longest)
-
-
-async def remove_old_deliveries(desk: Desk) -> None:
-    before = desk.clock.now() - KEPT_FOR
-
-    async def remove(ids: list[str], work: Work) -> None:
-        work.db.queue(_REMOVE, ids=ids, before=before)
-
-    while old := await desk.database.unscoped().rows(_OLD, before=before):
-        for organization_id in {row[0] for row in old}:
-            ids = [row[1] for row in old if row[0] == organization_id]
-            await desk.transact(Actor.system(organization_id), partial(remove, ids))
