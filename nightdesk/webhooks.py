@@ -1,13 +1,12 @@
 """The addresses at which webhooks come in."""
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from domain import limits
 from domain.errors import DomainError, LimitExceeded, NotFound, Unauthenticated, Unavailable
-from domain.webhooks.mapping import too_large
-from domain.webhooks.receiving import find_source, note_refusal, receive
+from domain.webhooks.receiving import find_source, receive
 from domain.webhooks.records import WebhookSource
 
 
@@ -15,7 +14,9 @@ async def _receive(request: Request) -> Response:
     desk, source = request.state.desk, None
     try:
         source = await find_source(desk, request.path_params["source_id"])
-        receipt = await receive(desk, source, request.headers, await _body(request, source))
+        receipt = await receive(desk, source, request.headers, await _body(request))
+    except ClientDisconnect:
+        return Response(status_code=400)
     except DomainError as error:
         answer = {"code": error.code, "message": error.message}
         return JSONResponse(answer, _status(error, source))
@@ -37,14 +38,13 @@ def _status(error: DomainError, source: WebhookSource | None) -> int:
     return 422
 
 
-async def _body(request: Request, source: WebhookSource) -> bytes:
+async def _body(request: Request) -> bytes:
+    """Stops reading past the limit, where `receive` refuses it."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > limits.WEBHOOK_BYTES:
-            error = too_large()
-            await note_refusal(request.state.desk, source, error)
-            raise error
+            break
     return bytes(body)
 
 

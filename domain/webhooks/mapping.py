@@ -66,8 +66,9 @@ class _Interpreter(visitor.TreeInterpreter):
         return result
 
 
-def too_large() -> LimitExceeded:
-    return LimitExceeded(f"A webhook holds {limits.WEBHOOK_BYTES:,} bytes at most.", "body")
+def require_small(body: bytes) -> None:
+    if len(body) > limits.WEBHOOK_BYTES:
+        raise LimitExceeded(f"A webhook holds {limits.WEBHOOK_BYTES:,} bytes at most.", "body")
 
 
 def _too_costly() -> LimitExceeded:
@@ -76,8 +77,6 @@ def _too_costly() -> LimitExceeded:
 
 async def events_in(work: Work, mapping: str, body: bytes) -> list[EventInput]:
     """The mapping gives one event, a list of them, or null for a webhook that is of no interest."""
-    if len(body) > limits.WEBHOOK_BYTES:
-        raise too_large()
     mapped = await asyncio.to_thread(_evaluate, mapping, body)
     events = [each for each in (mapped if isinstance(mapped, list) else [mapped]) if each]
     if len(events) > limits.EVENTS_PER_PUBLISH:

@@ -16,7 +16,7 @@ from domain.desk import Desk, Work
 from domain.errors import DomainError, NotFound, OutsideFailure, Unavailable
 from domain.events.publishing import EventInput, PublishEventsInput, publish_events
 from domain.events.records import Event
-from domain.webhooks.mapping import events_in
+from domain.webhooks.mapping import events_in, require_small
 from domain.webhooks.records import WebhookSource
 from domain.webhooks.signing import verify
 
@@ -48,6 +48,7 @@ async def receive(
     """Stores all of the request's events, or none."""
     actor = Actor.system(source.organization_id)
     try:
+        require_small(body)
         verify(source.secret, headers, body)
         events = await events_in(desk.read(actor), source.mapping, body)
         keyed = {
@@ -58,12 +59,12 @@ async def receive(
     except Unavailable:
         raise
     except DomainError as error:
-        await note_refusal(desk, source, error)
+        await _note_refusal(desk, source, error)
         raise
     return Receipt(accepted, len(events) - accepted)
 
 
-async def note_refusal(desk: Desk, source: WebhookSource, error: DomainError) -> None:
+async def _note_refusal(desk: Desk, source: WebhookSource, error: DomainError) -> None:
     """Anyone can send a bad request, so the same refusal is recorded once in ten seconds."""
 
     async def note(work: Work) -> None:

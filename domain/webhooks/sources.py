@@ -17,7 +17,7 @@ from domain.operations.inputs import (
     kept,
 )
 from domain.operations.listing import Conditions, listing, matching
-from domain.webhooks.mapping import Mapping, events_in
+from domain.webhooks.mapping import Mapping, events_in, require_small
 from domain.webhooks.records import WebhookSource
 from domain.webhooks.signing import SigningSecret, new_secret
 
@@ -101,7 +101,9 @@ class MappedEvent(Output):
 async def try_webhook_mapping(work: Work, input: TryWebhookMappingInput) -> list[MappedEvent]:
     """The events that a mapping makes of a sample. It stores nothing, and needs publish_events."""
     work.actor.require("publish_events")
-    events = await events_in(work, input.mapping, input.body.encode())
+    body = input.body.encode()
+    require_small(body)
+    events = await events_in(work, input.mapping, body)
     return [MappedEvent(**dict(event)) for event in events]
 
 
