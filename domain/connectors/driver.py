@@ -41,7 +41,6 @@ class DeviceState:
     target_temperature: float | None = None
     target_range: tuple[float, float] | None = None
     mode: Mode | None = None
-    noise_decibels: float | None = None
     alerting: bool | None = None
     battery_percent: int | None = None
 
@@ -88,9 +87,8 @@ class DeviceEventType(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class DeviceEvent:
-    """`id` is the same if the event is delivered again. `details` never holds a door code."""
+    """`details` never holds a door code."""
 
-    id: str
     device_id: str
     type: DeviceEventType
     occurred_at: datetime

@@ -186,9 +186,9 @@ async def test_what_changed_during_a_lost_connection_follows_it(driver, home, re
         ("lock.gate", "device.offline", {}),
     ]
 
-    # A worker that died before it stored the cursor is told again, under the same id.
+    # A worker that died before it stored the cursor is told again.
     async with aclosing(driver.watch(first.cursor)) as updates:
-        assert (await anext(updates)).events[0].id == resynced.events[0].id
+        assert (await anext(updates)).events[0] == resynced.events[0]
     async with aclosing(driver.watch(resynced.cursor)) as updates:
         assert (await anext(updates)).events == []
 

@@ -46,7 +46,7 @@ async def test_discovery(driver):
     assert (lock.state.online, lock.state.locked, lock.state.battery_percent) == (True, True, 100)
     assert (thermostat.kind, thermostat.supports_codes) == (DeviceKind.THERMOSTAT, False)
     assert (thermostat.state.mode, thermostat.state.target_temperature) == (Mode.COOL, 24)
-    assert (sensor.kind, sensor.state.noise_decibels) == (DeviceKind.SENSOR, 70)
+    assert (sensor.kind, sensor.state.online) == (DeviceKind.SENSOR, True)
 
 
 async def test_setup_mistakes_are_named(guard, seam, monkeypatch):

@@ -77,7 +77,7 @@ class Entity(msgspec.Struct, frozen=True):
                 return DeviceKind.LOCK
             case "climate":
                 return DeviceKind.THERMOSTAT
-            case "sensor" if self.device_class in ("temperature", "sound_pressure"):
+            case "sensor" if self.device_class == "temperature":
                 return DeviceKind.SENSOR
             case "binary_sensor" if self.device_class in ALERT_CLASSES:
                 return DeviceKind.SENSOR
@@ -109,8 +109,6 @@ class Entity(msgspec.Struct, frozen=True):
                 )
             case "binary_sensor":
                 return DeviceState(online=True, alerting=_ALERTING.get(self.state))
-            case "sensor" if self.device_class == "sound_pressure":
-                return DeviceState(online=True, noise_decibels=_number(self.state))
             case _:
                 reading = to_celsius(self.state, attribute("unit_of_measurement"))
                 return DeviceState(online=True, temperature=reading)
@@ -157,8 +155,7 @@ class Tracker:
             device_id, at = entity.entity_id, entity.last_updated
             states[device_id] = state = entity.as_state(self._unit)
             for kind, details in self._learn(entity, state):
-                event_id = f"{device_id}/{kind}/{at.isoformat()}"
-                events.append(DeviceEvent(event_id, device_id, kind, at, details))
+                events.append(DeviceEvent(device_id, kind, at, details))
         self._states |= states
         events.sort(key=lambda event: event.occurred_at)
         return Update(msgspec.json.encode(self._known).decode(), events, states)

@@ -80,7 +80,6 @@ def state_of(device: Device) -> DeviceState:
         target_temperature=set_point(device, mode) if mode in (Mode.HEAT, Mode.COOL) else None,
         target_range=(low, high) if mode is Mode.HEAT_COOL and low and high else None,
         mode=mode,
-        noise_decibels=reported(device, "noise_level_decibels"),
         alerting=bool(thresholds) if kind_of(device) is DeviceKind.SENSOR else None,
         battery_percent=None if battery is None else round(battery * 100),
     )
@@ -111,7 +110,7 @@ def device_event(event: SeamEvent) -> DeviceEvent | None:
         if (value := getattr(event, theirs, None)) is not None
     }
     occurred_at = datetime.fromisoformat(event.occurred_at)
-    return DeviceEvent(event.event_id, device_id, kind, occurred_at, fixed | details)
+    return DeviceEvent(device_id, kind, occurred_at, fixed | details)
 
 
 class EventCursor(msgspec.Struct):
