@@ -21,12 +21,14 @@ _PINS = AccessCode.select(AccessCode.property_id, AccessCode.pin).where(
 
 async def secrets_at(work: Work, property_ids: Sequence[str | None]) -> list[Secrets]:
     found: dict[str, Secrets] = {each: {} for each in property_ids if each}
+    if not found:
+        return [{} for _ in property_ids]
     for home in await work.db.get_all(Property, found):
         if home.wifi_password:
             found[home.id][home.wifi_password] = "view_properties"
         codes = (home.door_code, home.gate_code, home.lockbox_code)
         found[home.id] |= dict.fromkeys(filter(None, codes), "view_codes")
-    for property_id, pin in await work.db.rows(_PINS, properties=found) if found else ():
+    for property_id, pin in await work.db.rows(_PINS, properties=found):
         found[property_id][pin] = "view_codes"
     return [found[each] if each else {} for each in property_ids]
 

@@ -35,10 +35,12 @@ class WebhookEndpointType:
     host: str = field("The host of its address. The rest may be a secret, and is never shown.")
     format: WebhookFormat = field("How its bodies are written.")
     kinds: list[str] | None = field("What it is sent. Null is every kind.", webhooks.endpoint_kinds)
-    owner: Member = reference("Who last gave its address.", public=True)
+    owner: Member = reference("Who last gave its address.")
     stopped: bool = field("Whether it sends nothing, because its owner could not add it now.")
     resumes_at: datetime | None = field("While its receiver is down, when it is tried next.")
-    working: bool | None = field("Whether the last attempt succeeded. Null if none tells yet.")
+    working: bool | None = field(
+        "Whether the last attempt succeeded. Null if it is new or just resumed."
+    )
     last_success_at: datetime | None = field("When a delivery was last accepted.")
     last_error: str | None = field("Why an attempt last failed.")
     last_error_at: datetime | None = field("When that was.")

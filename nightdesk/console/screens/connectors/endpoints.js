@@ -24,14 +24,15 @@ export default async function endpoints({ signal }) {
     options: webhookKinds.map(({ name, description }) => ({ value: name, label: description })),
     value: ["action.proposed", "team.notified"],
   };
+  const ownerField = may("view_members") ? "owner { name }" : "";
   const list = await listing({
     source: {
       field: "webhookEndpoints",
       type: "WebhookEndpoint",
-      selection: `id name host format kinds stopped owner { name } ${CONTACT}`,
+      selection: `id name host format kinds stopped ${CONTACT} ${ownerField}`,
     },
     columns: [
-      ["Endpoint", ({ name, host, owner }) => titled(name, `${host} · ${owner.name}`)],
+      ["Endpoint", ({ name, host, owner }) => titled(name, owner ? `${host} · ${owner.name}` : host)],
       ...HEALTH_COLUMNS,
       may("modify_connectors") && ["Actions", (each) => controls(each, kinds), "actions"],
     ],
