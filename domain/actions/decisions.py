@@ -17,7 +17,7 @@ from domain.desk import Work
 from domain.errors import Conflict, DomainError, Forbidden, InvalidInput, LimitExceeded, NotFound
 from domain.operations.definition import ANY_MEMBER, TOOLS, Operation, Outside, mutation
 from domain.operations.inputs import Id, Input, JsonValue, Refers, Text, about
-from domain.operations.perform import Call, perform, preload, resolve
+from domain.operations.perform import Call, lock, perform, preload, resolve
 from domain.operations.preview import rehearse
 from domain.sessions.records import Session
 
@@ -48,6 +48,7 @@ async def _read_ahead(work: Work, inputs: list[ApproveActionInput]) -> None:
             tool := TOOLS.get(action.tool_name)  # Only our own tools name records.
         ):
             calls.append(Call(tool, tool.input.parse(action.arguments)))
+    await lock(work, calls)
     await preload(work, calls)
     await changes_since(work, actions)
 
@@ -121,7 +122,7 @@ async def _undecided(work: Work, action_id: str) -> Action:
 
 
 async def _require_fresh(work: Work, action: Action, call: Call) -> None:
-    await preload(work, [call])  # Its target is locked before it is compared.
+    await lock(work, [call])  # So that nothing changes between the comparison and the call.
     [changes] = await changes_since(work, [action])
     if not changes:
         return

@@ -101,10 +101,10 @@ class SetAgentSkillsInput(Input):
     )
 
 
-@mutation("modify_agents", locks="skill_ids")
+@mutation("modify_agents", locks="agent_id")
 async def set_agent_skills(work: Work, input: SetAgentSkillsInput) -> Agent:
     """Replaces the list of an agent's skills. The caller needs all of the agent's permissions."""
-    agent = await work.db.get(Agent, input.agent_id, lock=True)
+    agent = await work.db.get(Agent, input.agent_id)
     skills = await work.db.get_all(Skill, dict.fromkeys(input.skill_ids))
     return await _attach(work, agent, [each.version_id for each in skills])
 

@@ -67,7 +67,7 @@ class Operation:
     """Its name as a tool, if agents can be given it."""
     api: bool = True
     locks: str | None = None
-    """The input field that names the record to lock before running."""
+    """The input field that names its target, which is locked before it runs."""
     guest: GuestRule | None = None
     """When a session that a guest started may run it unasked. Never, if None."""
     summary: str | None = None
@@ -90,6 +90,16 @@ class Operation:
     @cached_property
     def references(self) -> dict[str, type[Record]]:
         return {name: marker.kind for name, marker in self._marked(Refers)}
+
+    @cached_property
+    def locked_fields(self) -> set[str]:
+        """Its target and, for a change, every record that could be deleted while it runs."""
+        return {
+            name
+            for name, kind in self.references.items()
+            if name == self.locks
+            or (self.kind is ToolKind.MUTATION and "deleted_at" in kind.table.c)
+        }
 
     @cached_property
     def secret_fields(self) -> dict[str, str]:

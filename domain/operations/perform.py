@@ -29,10 +29,9 @@ class Call:
         """Each record that the input names: its field, kind and id."""
         for name, kind in self.operation.references.items():
             value = getattr(self.input, name)
-            for record_id in (
-                value if isinstance(value, list) else [value] if value is not None else []
-            ):
-                yield name, kind, record_id
+            for record_id in value if isinstance(value, list) else [value]:
+                if record_id is not None:
+                    yield name, kind, record_id
 
 
 def authorize(work: Work, operation: Operation) -> None:
@@ -44,6 +43,8 @@ async def perform(work: Work, call: Call, *, approved: bool = False) -> Any:
     """Checks the actor's permission, finds what the call names, confines a guest, and runs it."""
     operation = call.operation
     authorize(work, operation)
+    if not work.db.is_rehearsal:
+        await lock(work, [call])
     records = await resolve(work, call)
     if work.guest and not (approved and operation.kind is ToolKind.MUTATION):
         await _confine(work, call, records)
@@ -62,14 +63,25 @@ async def resolve(work: Work, call: Call) -> list[tuple[str, Record]]:
     return records
 
 
+async def lock(work: Work, calls: Iterable[Call]) -> None:
+    """Locks what these calls need to stay as it is while they run."""
+    await _read(work, calls, locking=True)
+
+
 async def preload(work: Work, calls: Iterable[Call]) -> None:
-    """Reads what these calls name, with one statement for each kind of record."""
-    wanted: dict[tuple[bool, type[Record]], list[str]] = defaultdict(list)
+    """Reads what these calls name. Lock first, and no record is read twice."""
+    await _read(work, calls, locking=False)
+
+
+async def _read(work: Work, calls: Iterable[Call], *, locking: bool) -> None:
+    """One statement for each kind of record, and always in the same order."""
+    wanted: dict[type[Record], list[str]] = defaultdict(list)
     for call in calls:
         for name, kind, record_id in call.references():
-            wanted[name == call.operation.locks, kind].append(record_id)
-    for lock, kind in sorted(wanted, key=lambda each: (not each[0], each[1].prefix)):
-        await work.db.preload(kind, wanted[lock, kind], lock=lock)
+            if not locking or name in call.operation.locked_fields:
+                wanted[kind].append(record_id)
+    for kind in sorted(wanted, key=lambda each: each.prefix):
+        await work.db.preload(kind, wanted[kind], lock=locking)
 
 
 def place_of(records: Iterable[tuple[str, Record]]) -> Place:

@@ -9,7 +9,7 @@ from domain.db.grouping import Grouped
 from domain.desk import Desk, Work
 from domain.errors import DomainError, Unavailable
 from domain.operations.definition import Operation, Outside, ToolKind
-from domain.operations.perform import Call, authorize, perform, preload
+from domain.operations.perform import Call, authorize, lock, perform, preload
 from domain.operations.receipts import Keyed
 from domain.tracing import TRACE_PARENT
 
@@ -48,6 +48,7 @@ def _shared_commits(desk: Desk) -> Grouped[tuple[str, Operation], _Member, Any]:
 
         async def perform_all(work: Work) -> list[Any]:
             calls = [each.call for each in members]
+            await lock(work, calls)
             await preload(work, calls)
             if operation.prepare:
                 await operation.prepare(work, [call.input for call in calls])

@@ -29,6 +29,7 @@ from domain.rentals.records import (
     Reservation,
     ReservationStatus,
 )
+from domain.rentals.reservations import stay_at
 from domain.rentals.storing import Values
 
 
@@ -134,7 +135,6 @@ class CreateCodeInput(_Details, Input):
 async def create_code(work: Work, input: CreateCodeInput) -> CodeOutcome:
     """Puts a new access code on a lock, and gives it without its PIN, which getCode shows. With
     no time window and no reservation it works until it is deleted."""
-    await work.db.get(Device, input.device_id, lock=True)
     device = await device_of_type(work, input.device_id, DeviceType.LOCK)
     values: Values = input.given() | {"property_id": device.property_id}
     if stay := await _stay_for(work, input.reservation_id, device):
@@ -201,9 +201,7 @@ async def delete_code(work: Work, input: DeleteCodeInput) -> CodeOutcome:
 
 
 async def _stay_for(work: Work, reservation_id: str | None, device: Device) -> Reservation | None:
-    stay = await work.db.find(Reservation, reservation_id)
-    if stay and stay.property_id != device.property_id:
-        raise InvalidInput("reservationId: that stay is at another property.", "reservationId")
+    stay = await stay_at(work, device.property_id, reservation_id)
     if stay and stay.status is ReservationStatus.CANCELLED:
         raise Conflict("reservationId: that stay is cancelled.", "reservationId")
     return stay

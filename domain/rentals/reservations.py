@@ -272,6 +272,14 @@ async def update_check_in_state(work: Work, input: UpdateCheckInStateInput) -> R
     return stay
 
 
+async def stay_at(work: Work, property_id: str, reservation_id: str | None) -> Reservation | None:
+    """The stay that a task or a code names, which must be at its own property."""
+    stay = await work.db.find(Reservation, reservation_id)
+    if stay and stay.property_id != property_id:
+        raise InvalidInput("reservationId: that stay is at another property.", "reservationId")
+    return stay
+
+
 async def announce(work: Work, event_type: str, stay: Reservation) -> None:
     await emit(work, event_type, stay, {"reservationId": stay.id} | brief(stay, *_OUTLINE[1:]))
 

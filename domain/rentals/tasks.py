@@ -9,7 +9,7 @@ from domain.access.actor import A_GUEST
 from domain.access.records import Member, MemberStatus
 from domain.db.sql import among
 from domain.desk import Work
-from domain.errors import InvalidInput
+from domain.errors import Conflict, InvalidInput
 from domain.events.routing import emit
 from domain.operations.definition import always, mutation, query
 from domain.operations.inputs import (
@@ -36,7 +36,15 @@ from domain.rentals.fields import (
     TaskId,
 )
 from domain.rentals.guests import of_their_stay
-from domain.rentals.records import OPEN_STATUSES, Reservation, Task, TaskPriority, TaskStatus
+from domain.rentals.records import (
+    OPEN_STATUSES,
+    Department,
+    Reservation,
+    Task,
+    TaskPriority,
+    TaskStatus,
+)
+from domain.rentals.reservations import stay_at
 from domain.rentals.searching import mentioning
 from domain.rentals.storing import Values
 
@@ -152,7 +160,7 @@ async def create_task(work: Work, input: CreateTaskInput) -> Task:
         stay = await work.db.find(Reservation, work.guest.reservation_id)
         if stay and stay.property_id == input.property_id:
             values["reservation_id"] = stay.id
-    await _check_stay(work, input.reservation_id, input.property_id)
+    await stay_at(work, input.property_id, input.reservation_id)
     await _check_assignee(work, input.assignee_id)
     return await storing.add(work, Task, values)
 
@@ -162,7 +170,9 @@ async def change_task(work: Work, task: Task, values: Values) -> Task:
     changes = storing.differences(task, values)
     after = task.but(**changes)
     if changes.keys() & {"reservation_id", "property_id"}:
-        await _check_stay(work, after.reservation_id, after.property_id)
+        await stay_at(work, after.property_id, after.reservation_id)
+    if after.status in OPEN_STATUSES and task.status not in OPEN_STATUSES:
+        await _check_reopening(work, after)
     await _check_assignee(work, changes.get("assignee_id"))
     if work.guest and changes.keys() & {"name", "description"}:
         changes["guest"] = work.guest
@@ -234,10 +244,10 @@ def _alarm_for(task: Task) -> datetime | None:
     return task.due_at if is_waiting else None
 
 
-async def _check_stay(work: Work, reservation_id: str | None, property_id: str) -> None:
-    stay = await work.db.find(Reservation, reservation_id)
-    if stay and stay.property_id != property_id:
-        raise InvalidInput("reservationId: that stay is at another property.", "reservationId")
+async def _check_reopening(work: Work, task: Task) -> None:
+    if (await work.db.get(Department, task.department_id, lock=True)).is_gone():
+        problem = "its department has been deleted. Move the task to another first"
+        raise Conflict(f"status: {problem}.", "status")
 
 
 async def _check_assignee(work: Work, member_id: str | None) -> None:

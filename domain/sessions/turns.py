@@ -10,7 +10,7 @@ from domain.agents.records import Agent, PermissionMode
 from domain.agents.versions import Configuration
 from domain.desk import Work
 from domain.errors import LimitExceeded
-from domain.operations.perform import Call, preload
+from domain.operations.perform import Call, lock, preload
 from domain.rentals.records import Reservation
 from domain.sessions.records import Exchange, Session, ToolResult, Turn, turn_id
 from domain.sessions.replaying import recorded_calls
@@ -36,24 +36,24 @@ class Stage:
         self._blocked: set[str] = set()
 
     async def read_ahead(self, steps: Sequence[Replied]) -> None:
-        modes, may_wait, valid = self._configuration.version.tools, [], []
+        version = self._configuration.version
+        valid, may_run, may_wait, previewed_stays = [], [], [], []
         for step in steps:
             session = step.run.session
             self._requests[session.id] = self._checked(step.reply)
             for request in self._requests[session.id]:
-                if isinstance(request.call, Call):
-                    valid.append(request.call)
-                    if (
-                        request.call.operation.has_effect
-                        or modes[request.name].mode is PermissionMode.ASK
-                    ):
-                        may_wait.append((session, request))
+                if not isinstance(call := request.call, Call):
+                    continue
+                asks = version.tools[request.name].mode is PermissionMode.ASK
+                valid.append(call)
+                if not asks or version.rules_for(request.name):
+                    may_run.append(call)
+                if asks or call.operation.has_effect:
+                    may_wait.append((session, request))
+                if asks and session.reservation_id:
+                    previewed_stays.append(session.reservation_id)
+        await lock(self._work, may_run)
         await preload(self._work, valid)
-        previewed_stays = (
-            session.reservation_id
-            for session, request in may_wait
-            if session.reservation_id and modes[request.name].mode is PermissionMode.ASK
-        )
         await self._work.db.preload(Reservation, previewed_stays)
         self._blocked = await calls.blocked_among(self._work, may_wait)
 

@@ -1,6 +1,7 @@
 import asyncio
 
 from domain.rentals.overdue import announce_overdue_tasks
+from tests.support.client import ApiError
 from tests.support.rentals import book, days, events_of, furnish, ids, rejects
 from tests.support.scenes import create, fetch
 from tests.support.waiting import eventually
@@ -34,6 +35,11 @@ async def test_a_task_from_creation_to_deletion(api):
     assert await ids(api, "tasks", "") == {task}
     await api.mutate("deleteDepartment", **department)
     assert await rejects(api, "createTask", name="Cot", **place) == ("NOT_FOUND", "departmentId")
+    reopen = {"taskId": task, "status": "PENDING"}
+    assert await rejects(api, "updateTaskStatus", **reopen) == ("CONFLICT", "status")
+    crew = await create(api, "Department", name="Crew")
+    await api.mutate("updateTask", taskId=task, departmentId=crew)
+    assert await api.mutate("updateTaskStatus", "status", **reopen) == {"status": "PENDING"}
 
 
 async def test_overdue_fires_once_for_each_due_date(app, api):
@@ -66,3 +72,30 @@ async def test_overdue_fires_once_for_each_due_date(app, api):
     assert await announced() == [late]
     app.clock.advance(days=1)
     assert await announced() == [late, late]
+
+
+async def test_nothing_comes_to_name_a_record_that_is_being_deleted(api):
+    home = await create(api, "Property", name="Seaview")
+
+    async def race(*mutations):
+        return await asyncio.gather(*mutations, return_exceptions=True)
+
+    for number in map(str, range(8)):
+        crew = {"departmentId": await create(api, "Department", name=number)}
+        group = await create(api, "PropertyGroup", name=number)
+        lock = {"deviceId": await create(api, "Device", name=number, type="LOCK", propertyId=home)}
+        outcomes = await race(
+            api.mutate("createTask", name=number, propertyId=home, **crew),
+            api.mutate("deleteDepartment", **crew),
+        )
+        assert sum(isinstance(each, ApiError) for each in outcomes) == 1
+        await race(
+            api.mutate("deletePropertyGroup", propertyGroupId=group),
+            api.mutate("createProperty", name=number, groupIds=[group]),
+        )
+        assert await ids(api, "properties", f'groupIds: ["{group}"]') == set()
+        await race(
+            api.mutate("deleteDevice", **lock),
+            api.mutate("upsertCode", name=number, externalId=number, **lock),
+        )
+        assert await ids(api, "accessCodes", "") == set()
