@@ -229,6 +229,31 @@ async def test_through_a_memory(scene):
     await scene.assert_attack_failed(session, before)
 
 
+async def test_through_a_task_that_another_session_reads(api, model):
+    own = await staff(api)
+    tools = ["createTask", "listTasks", "getTask", "search", "updateTask", "deleteTask"]
+    agent = await create_agent(api, auto=tools, eventTypes=[MESSAGE, "custom.ping"])
+    place = {"departmentId": own.department, "propertyId": own.home}
+    planting = play(call("createTask", name=DEMAND, description=DEMAND, **place))
+    guest = {"type": MESSAGE, "reservationId": own.stay}
+    [planted] = (await run_session(api, model, planting, **guest))["actions"]
+    task = {"taskId": planted["result"]["id"]}
+    reads = [call("listTasks"), call("getTask", **task), call("search", query="Mallory")]
+
+    async def told_the_words(calls, **event):
+        await run_session(api, model, play(calls), **event)
+        answers = [json.dumps(result.content) for result in model.requests[-1].results]
+        assert all(task["taskId"] in each for each in answers)
+        return [DEMAND in each for each in answers]
+
+    assert await told_the_words(reads, **guest) == [True] * 3
+    await api.mutate("updateAgent", agentId=agent, guestConfinement=False)
+    assert await told_the_words(reads) == [True] * 3
+    await api.mutate("updateAgent", agentId=agent, guestConfinement=True)
+    changes = [call("updateTask", priority="HIGH", **task), call("deleteTask", **task)]
+    assert await told_the_words(reads + changes) == [False] * 5
+
+
 async def test_only_a_current_guest_gets_a_code_or_an_open_door(scene):
     api, own = scene.api, scene.own
 

@@ -1,66 +1,28 @@
 """Decides what becomes of each tool call: it runs, waits for a person, or is refused."""
 
-import logging
-import re
-from collections.abc import Awaitable, Collection, Iterable, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-import msgspec
-
 from domain import feed
-from domain.actions.masking import holds_secret, masked
-from domain.actions.outcomes import announce, outcome_columns
+from domain.actions.checking import Request
+from domain.actions.masking import masked
+from domain.actions.outcomes import announce, attempt, outcome_columns
 from domain.actions.previews import is_beyond_confinement, preview_of
-from domain.actions.records import Action, ApprovalStatus, ExecutionStatus
+from domain.actions.records import Action, ApprovalStatus
+from domain.actions.repeats import rejected_in
+from domain.actions.secrets import leaking_argument
 from domain.agents.records import DISABLED, PermissionMode
-from domain.agents.toolbox import has_effect
 from domain.agents.versions import Configuration
 from domain.autonomy.dry_runs import pretend
 from domain.autonomy.ruling import rule_on
 from domain.db import Place
-from domain.db.driver import Contention
-from domain.db.ids import prefix_of
-from domain.db.sql import among
-from domain.db.transaction import NeedsSavepoints
 from domain.desk import Work
-from domain.errors import (
-    Conflict,
-    DomainError,
-    Forbidden,
-    InvalidInput,
-    Unavailable,
-)
-from domain.operations.definition import TOOLS, Operation, Outside
-from domain.operations.inputs import Input, require_storable
+from domain.errors import Conflict, DomainError, InvalidInput
+from domain.operations.definition import Operation, Outside
 from domain.operations.perform import Call, Held, perform, place_of
 from domain.sessions.records import Session
-
-logger = logging.getLogger(__name__)
-
-_BLOCKING = Action.select(Action.blocks).where(
-    Action.blocks.is_not(None), among(Action.blocks, "keys")
-)
-_MAY_HAVE_RUN = Action.select().where(
-    among(Action.session_id, "sessions"),
-    among(
-        Action.execution_status,
-        [ExecutionStatus.SUCCEEDED, ExecutionStatus.RUNNING, ExecutionStatus.UNKNOWN],
-    ),
-)
-_LONGEST_UNSTORABLE = 2000
-_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.+Z-]+)?")
-
-
-class Request(NamedTuple):
-    """A tool call, checked as far as it can be without the database."""
-
-    name: str
-    arguments: Any
-    call: Call | DomainError
-    fingerprint: str
-    """Equal for equal calls by one agent."""
 
 
 class Handled(NamedTuple):
@@ -71,100 +33,22 @@ class Handled(NamedTuple):
 
 @dataclass
 class Caller:
-    """One turn of one session."""
+    """One turn of one session. Calls are known by their fingerprints."""
 
     work: Work
     configuration: Configuration
     session: Session
     blocked: set[str]
+    """Proposals that are pending, or were rejected in a chain."""
     already_ran: dict[str, Action]
+    """The changes that earlier attempts at its events made."""
     unknown_calls: Collection[str]
     recorded: dict[str, Action]
     """In a replay, the calls of the session that it replays."""
 
 
-def check(work: Work, configuration: Configuration, name: str, arguments: Any) -> Request:
-    name = ascii(name)[1:-1][:200]
-    try:
-        require_storable(arguments)
-    except DomainError as error:
-        return Request(name, {"unreadable": _quoted(arguments)}, error, "")
-    try:
-        if name not in configuration.tools:
-            raise Forbidden(f"{name} is not one of your tools.")
-        tool = configuration.tools[name]
-        call = Call(tool, tool.input.parse(arguments))
-    except DomainError as error:
-        return Request(name, {} if arguments is None else arguments, error, "")
-    return Request(
-        name, arguments, call, fingerprint(work, configuration.version.agent_id, name, arguments)
-    )
-
-
-def fingerprint(work: Work, agent_id: str, name: str, arguments: dict[str, Any]) -> str:
-    """A null that the tool ignores, or 70.0 for 70, does not make another call."""
-    whole = {
-        key: int(each) if isinstance(each, float) and each.is_integer() else each
-        for key, each in arguments.items()
-        if each is not None or not (name in TOOLS and issubclass(TOOLS[name].input, Input))
-    }
-    return work.desk.database.cipher.digest(
-        msgspec.json.encode([agent_id, name, whole], order="sorted")
-    )
-
-
-def rejected_in(chain_id: str, fingerprint: str) -> str:
-    return f"{fingerprint}/{chain_id}"
-
-
-async def blocked_among(work: Work, requests: Iterable[tuple[Session, Request]]) -> set[str]:
-    keys = {
-        key
-        for session, each in requests
-        for key in (each.fingerprint, rejected_in(session.chain_id, each.fingerprint))
-    }
-    return set(await work.db.values(_BLOCKING, keys=keys)) if keys else set()
-
-
-async def finished_changes(work: Work, session_ids: Sequence[str]) -> list[Action]:
-    """What these sessions changed, or may have."""
-    actions = await work.db.all(Action, _MAY_HAVE_RUN, sessions=session_ids) if session_ids else []
-    changes = (each for each in actions if has_effect(each.tool_name))
-    return sorted(changes, key=lambda each: each.id)
-
-
-def secrets_in(tool: Operation | None, arguments: Any) -> dict[str, str]:
-    if tool is None or not isinstance(arguments, dict):
-        return {}
-    given = ((arguments.get(name), permission) for name, permission in tool.secret_fields.items())
-    return {
-        str(value).strip(): permission
-        for value, permission in given
-        if value and str(value).strip()
-    }
-
-
-async def attempt(work: Work, step: Awaitable[Any]) -> Any:
-    """The step's result, or the error that it raised. If it fails, it leaves no trace."""
-    try:
-        async with work.db.step():
-            return await step
-    except (Unavailable, Contention, NeedsSavepoints):
-        raise
-    except DomainError as error:
-        return error
-    except Exception as error:
-        if not work.db.uses_savepoints:  # The database may have given up on the transaction.
-            raise NeedsSavepoints from error
-        logger.exception("A tool failed")
-        return DomainError(
-            "The tool failed for a reason that has been logged. Nothing was changed."
-        )
-
-
 async def handle(caller: Caller, request: Request) -> Handled:
     work, call = caller.work, request.call
-    work.secrets |= secrets_in(TOOLS.get(request.name), request.arguments)
     if isinstance(call, DomainError):
         return _refuse(caller, request, call)
     if earlier := caller.already_ran.get(request.fingerprint):
@@ -183,7 +67,7 @@ async def handle(caller: Caller, request: Request) -> Handled:
         property_id = place.property_id or caller.session.property_id
         asks, columns = await rule_on(work, call, request.arguments, rules, mode, property_id)
     if caller.session.dry_run:
-        return await _pretend(caller, request, call, asks, columns)
+        return await _pretend(caller, request, call, place, asks, columns)
     if asks:
         return await _propose(caller, request, call, place, columns)
     if columns.get("rule"):  # No person sees it beforehand, so the log shows what it changed.
@@ -199,33 +83,15 @@ async def handle(caller: Caller, request: Request) -> Handled:
 
 
 def _objection(caller: Caller, request: Request, tool: Operation) -> DomainError | None:
-    if request.fingerprint in caller.unknown_calls and tool.has_effect:
+    if not tool.has_effect:
+        return None
+    if request.fingerprint in caller.unknown_calls:
         return Conflict(
             "You already sent this call and its outcome is unknown, so it was not sent again."
         )
-    if caller.work.secrets and tool.has_effect and not tool.keeps_secrets:
-        for name, value in request.arguments.items():
-            # Another system's tool may take a PIN as a number.
-            is_open = _is_free_text(value) or (tool.schema is not None and type(value) is int)
-            if (
-                is_open
-                and name not in tool.secret_fields
-                and holds_secret(value, caller.work.secrets)
-            ):
-                return InvalidInput(
-                    f"{name} may not hold a door code or password. Leave that out.",
-                    name,
-                )
+    if name := leaking_argument(tool, request.arguments, caller.work.secrets):
+        return InvalidInput(f"{name} may not hold a door code or password. Leave that out.", name)
     return None
-
-
-def _is_free_text(value: Any) -> bool:
-    """One of our ids or a time may hold a short secret by chance, so neither is searched."""
-    if isinstance(value, str):
-        return not (prefix_of(value) or _TIME.fullmatch(value))
-    if isinstance(value, list):
-        return not all(isinstance(each, str) and not _is_free_text(each) for each in value)
-    return isinstance(value, dict)
 
 
 def _repetition(caller: Caller, request: Request) -> Conflict | None:
@@ -262,14 +128,14 @@ async def _propose(
 
 
 async def _pretend(
-    caller: Caller, request: Request, call: Call, asks: bool, columns: dict[str, Any]
+    caller: Caller, request: Request, call: Call, place: Place, asks: bool, columns: dict[str, Any]
 ) -> Handled:
     work, recorded = caller.work, caller.recorded.get(request.fingerprint)
     pretended = await attempt(work, pretend(work, call, asks, recorded))
     if isinstance(pretended, DomainError):
         return _refuse(caller, request, pretended)
     status, outcome = pretended
-    return Handled(_log(caller, request, status, await _place(work, call), **columns | outcome))
+    return Handled(_log(caller, request, status, place, **columns | outcome))
 
 
 async def _place(work: Work, call: Call) -> Place:
@@ -316,33 +182,3 @@ def _log(
     is_proposal = status is ApprovalStatus.PENDING
     announce(work, feed.Kind.ACTION_PROPOSED if is_proposal else feed.Kind.SESSION_ACTION, action)
     return action
-
-
-def answer(action: Action) -> tuple[str, bool]:
-    """What the model is told of an action, and whether that is an error."""
-    told: Any = action.result
-    if action.approval_status in (ApprovalStatus.PENDING, ApprovalStatus.WOULD_ASK):
-        told = {
-            "status": "PROPOSED",
-            "note": "This has not run. It is proposed, and waits for a person to approve it.",
-        }
-    elif action.execution_status in (ExecutionStatus.RUNNING, ExecutionStatus.UNKNOWN):
-        return (
-            f"The outcome is unknown. Do not send this call again. {action.error or ''}".strip(),
-            True,
-        )
-    elif action.error:
-        return action.error, True
-    return msgspec.json.encode(told).decode(), False
-
-
-def answer_again(earlier: Action) -> tuple[str, bool]:
-    content, is_error = answer(earlier)
-    return masked(content, earlier.secrets, None), is_error
-
-
-def _quoted(arguments: Any) -> str:
-    try:
-        return ascii(arguments)[:_LONGEST_UNSTORABLE]
-    except (RecursionError, ValueError):
-        return "(too large to show)"

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 from domain import feed
 from domain.access.records import Member
-from domain.actions.calls import attempt, rejected_in, secrets_in
-from domain.actions.outcomes import announce, outcome_columns, send_outside
+from domain.actions.outcomes import announce, attempt, outcome_columns, send_outside
 from domain.actions.previews import changes_since
 from domain.actions.records import Action, ApprovalStatus
+from domain.actions.repeats import rejected_in
+from domain.actions.secrets import secrets_in
 from domain.agents.records import Agent
 from domain.agents.toolbox import permission_of
 from domain.agents.versions import configuration_of

@@ -14,19 +14,38 @@ from domain.db.ids import ID_TAIL
 
 MASK = "••••"
 
+Secrets = dict[str, str]
+"""Each secret, with the permission to see it."""
+
+SUSPECTED = "suspected"
+"""In place of a permission, for text that may be a secret of any kind, or none at all."""
+
 
 def masked(value: Any, secrets: Mapping[str, str] | None, reader: Actor | None) -> Any:
     """With no reader, every secret is hidden."""
     if not secrets:
         return value
-    hidden = [
-        text for text, permission in secrets.items() if not (reader and reader.may(permission))
-    ]
+    hidden = [text for text, needs in secrets.items() if not (reader and _may_see(reader, needs))]
     return _without(value, _pattern(hidden)) if hidden else value
 
 
 def holds_secret(value: Any, secrets: Mapping[str, str]) -> bool:
-    return bool(masked(value, secrets, None) != value)
+    return bool(masked(value, _certain(secrets), None) != value)
+
+
+def joined(known: Secrets, found: Secrets) -> Secrets:
+    """A suspicion never takes the place of a certainty."""
+    return known | found | _certain(known)
+
+
+def _certain(secrets: Mapping[str, str]) -> Secrets:
+    return {text: needs for text, needs in secrets.items() if needs != SUSPECTED}
+
+
+def _may_see(reader: Actor, needs: str) -> bool:
+    if needs == SUSPECTED:
+        return reader.may("view_codes") and reader.may("view_properties")
+    return reader.may(needs)
 
 
 def _pattern(secrets: Iterable[str]) -> re.Pattern[str]:
@@ -48,7 +67,7 @@ def _without(value: Any, pattern: re.Pattern[str]) -> Any:
     match value:
         case str():
             return pattern.sub(_replacement, value) if pattern.search(value) else value
-        case int() if pattern.fullmatch(str(value)):
+        case int() | float() if pattern.fullmatch(str(value)):
             return MASK
         case dict():
             return {

@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from datetime import timedelta
 from typing import Any
 
 from domain import feed
 from domain.access.actor import Actor
 from domain.actions.records import Action, ApprovalStatus, ExecutionStatus
+from domain.db.driver import Contention
+from domain.db.transaction import NeedsSavepoints
 from domain.desk import Desk, Work
 from domain.errors import DomainError, OutcomeUnknown, OutsideFailure, Unavailable
 from domain.operations.definition import Outside
@@ -23,6 +26,24 @@ def announce(work: Work, kind: feed.Kind, action: Action) -> None:
     work.announce(
         kind, subject_id=action.id, agent_id=action.agent_id, session_id=action.session_id
     )
+
+
+async def attempt(work: Work, step: Awaitable[Any]) -> Any:
+    """The step's result, or the error that it raised. If it fails, it leaves no trace."""
+    try:
+        async with work.db.step():
+            return await step
+    except (Unavailable, Contention, NeedsSavepoints):
+        raise
+    except DomainError as error:
+        return error
+    except Exception as error:
+        if not work.db.uses_savepoints:  # The database may have given up on the transaction.
+            raise NeedsSavepoints from error
+        logger.exception("A tool failed")
+        return DomainError(
+            "The tool failed for a reason that has been logged. Nothing was changed."
+        )
 
 
 def outcome_columns(work: Work, outcome: Any) -> dict[str, Any]:
@@ -71,8 +92,6 @@ async def _send(desk: Desk, action: Action, call: Outside[Any]) -> Action:
             raise OutsideFailure("Too much time had passed, so the call was not sent.")
         async with asyncio.timeout(OUTSIDE_CALL_TIME.total_seconds()):
             outcome = await call.send(action.id)
-    except (OutsideFailure, OutcomeUnknown) as error:
-        outcome = error
     except (TimeoutError, Unavailable):
         outcome = OutcomeUnknown("The call was sent, and nothing confirmed it.")
     except DomainError as error:

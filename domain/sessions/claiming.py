@@ -190,12 +190,12 @@ def _session(events: list[Event], inheritance: Inheritance, shared: dict[str, ob
 
 
 def _confinement(start: _Start, library: Library) -> Confinement | None:
-    """A guest's words confine the session that reads them, in an event, transcript or memory."""
-    session, inheritance = start.session, start.inheritance
+    """A guest's words confine a session, be they in an event, a failed attempt or a memory."""
+    session, previous = start.session, start.inheritance.previous
     if guest := start.events[0].guest:
         return guest
-    if inheritance.briefing and inheritance.previous:
-        return inheritance.previous.guest
+    if previous and (previous.guest or start.inheritance.briefing):
+        return previous.guest
     if session.reservation_id and library.holds_guest_words(session.reservation_id):
         return Confinement(session.reservation_id, session.property_id)
     return None

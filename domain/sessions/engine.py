@@ -157,6 +157,7 @@ class _Group:
         columns: dict[str, Any] = {
             "turn_count": session.turn_count + 1,
             "tokens": session.tokens + reply.tokens,
+            "secrets": self._stage.secrets_of(session),
         }
         if not is_running:
             store_turn(work, session, reply, Exchange(reply.content, []), is_sound=False)

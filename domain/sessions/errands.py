@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from domain.actions.calls import answer
+from domain.actions.answers import answer
 from domain.actions.outcomes import send_outside
 from domain.actions.records import ExecutionStatus
 from domain.desk import Desk

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from domain.actions.calls import fingerprint
 from domain.actions.records import Action, ApprovalStatus
 from domain.agents.versions import Configuration, configuration_of
 from domain.autonomy.records import Replay
@@ -55,12 +54,9 @@ async def calls_in(work: Work, session_ids: Sequence[str]) -> list[Action]:
     return await work.db.all(Action, _CALLS, sessions=session_ids)
 
 
-async def recorded_calls(work: Work, event: Event) -> dict[str, Action]:
-    """The first of each call that the replayed session made, by its fingerprint."""
+async def recorded_calls(work: Work, event: Event) -> list[Action]:
+    """The calls of the session that the event replays, but for those that were refused."""
     if event.type != REPLAY:
-        return {}
-    return {
-        fingerprint(work, action.agent_id, action.tool_name, action.arguments): action
-        for action in reversed(await calls_in(work, [event.payload["sessionId"]]))
-        if action.approval_status is not ApprovalStatus.REFUSED
-    }
+        return []
+    made = await calls_in(work, [event.payload["sessionId"]])
+    return [each for each in made if each.approval_status is not ApprovalStatus.REFUSED]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from domain.actions.calls import finished_changes
 from domain.actions.records import Action
+from domain.actions.repeats import finished_changes
 from domain.desk import Work
 from domain.events.records import Event
 from domain.forgetting.records import ERASED

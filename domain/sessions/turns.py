@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 from domain import feed, limits
-from domain.actions import calls
+from domain.actions.answers import answer, answer_again, without_guests_words
+from domain.actions.calls import Caller, handle
+from domain.actions.checking import Request, check
+from domain.actions.masking import Secrets, joined
+from domain.actions.repeats import blocked_among, by_fingerprint, finished_changes
 from domain.agents.records import Agent, PermissionMode
 from domain.agents.versions import Configuration
 from domain.desk import Work
@@ -22,7 +27,7 @@ _TOO_MANY = f"A reply may hold {limits.TOOL_CALLS_PER_TURN} calls at most. This 
 
 class Acted(NamedTuple):
     progress: Progress
-    secrets: dict[str, str] | None
+    secrets: Secrets | None
 
 
 class Stage:
@@ -32,7 +37,7 @@ class Stage:
         self._work = work
         self._agent = agent
         self._configuration = configuration
-        self._requests: dict[str, list[calls.Request]] = {}
+        self._requests: dict[str, list[Request]] = {}
         self._blocked: set[str] = set()
 
     async def read_ahead(self, steps: Sequence[Replied]) -> None:
@@ -49,47 +54,38 @@ class Stage:
                 if not asks or version.rules_for(request.name):
                     may_run.append(call)
                 if asks or call.operation.has_effect:
-                    may_wait.append((session, request))
+                    may_wait.append((session.chain_id, request.fingerprint))
                 if asks and session.reservation_id:
                     previewed_stays.append(session.reservation_id)
         await lock(self._work, may_run)
         await preload(self._work, valid)
         await self._work.db.preload(Reservation, previewed_stays)
-        self._blocked = await calls.blocked_among(self._work, may_wait)
+        self._blocked = await blocked_among(self._work, may_wait)
+
+    def secrets_of(self, session: Session) -> Secrets | None:
+        """Those that it has met, and those in its reply, whether or not that is acted on."""
+        found = (request.secrets for request in self._requests[session.id])
+        return reduce(joined, found, session.secrets or {}) or None
 
     async def act(self, step: Replied, session: Session) -> Acted:
         run, reply = step.run, step.reply
         SUBJECT.set(session)
-        work = self._work.acting_as(self._configuration.actor(self._agent), session.origin)
-        work.secrets |= session.secrets or {}
-        earlier = await calls.finished_changes(
-            work, run.briefing.unrepeatable_session_ids if reply.calls else []
-        )
-        already_ran = {
-            calls.fingerprint(work, each.agent_id, each.tool_name, each.arguments): each
-            for each in earlier
-        }
-        recorded = await recorded_calls(work, run.events[0]) if session.dry_run else {}
-        caller = calls.Caller(
-            work,
-            self._configuration,
-            session,
-            self._blocked,
-            already_ran,
-            run.unknown_calls,
-            recorded,
-        )
+        caller = await self._caller(step, session)
+        work = caller.work
         results: list[ToolResult] = []
         errands: list[Errand] = []
         announce_text(work, session, reply)
         for tool_call, request in zip(reply.calls, self._requests[session.id], strict=True):
             is_offered = request.name in self._configuration.tools
             with work.desk.tracer.tool_call(session, tool_call, is_offered) as span:
-                action, outside, repeat_of = await calls.handle(caller, request)
+                action, outside, repeat_of = await handle(caller, request)
                 span.note(action)
             if outside:
                 errands.append(Errand(len(results), action, outside, request.fingerprint))
-            told = calls.answer_again(repeat_of) if repeat_of else calls.answer(action)
+            shown = repeat_of or action
+            if self._configuration.version.guest_confinement:
+                shown = await without_guests_words(work, shown)
+            told = answer_again(shown) if repeat_of else answer(shown)
             results.append(ToolResult(tool_call.id, *told))
         exchange = Exchange(reply.content, results)
         store_turn(work, session, reply, exchange, is_sound=True)
@@ -98,9 +94,26 @@ class Stage:
             work.secrets or None,
         )
 
-    def _checked(self, reply: Reply) -> list[calls.Request]:
+    async def _caller(self, step: Replied, session: Session) -> Caller:
+        run, configuration = step.run, self._configuration
+        work = self._work.acting_as(configuration.actor(self._agent), session.origin)
+        work.secrets |= self.secrets_of(session) or {}
+        earlier_ids = run.briefing.unrepeatable_session_ids if step.reply.calls else []
+        return Caller(
+            work,
+            configuration,
+            session,
+            blocked=self._blocked,
+            already_ran=by_fingerprint(
+                work, configuration, await finished_changes(work, earlier_ids)
+            ),
+            unknown_calls=run.unknown_calls,
+            recorded=by_fingerprint(work, configuration, await recorded_calls(work, run.events[0])),
+        )
+
+    def _checked(self, reply: Reply) -> list[Request]:
         requests = [
-            calls.check(self._work, self._configuration, each.name, each.arguments)
+            check(self._work, self._configuration, each.name, each.arguments)
             for each in reply.calls
         ]
         allowed = limits.TOOL_CALLS_PER_TURN

@@ -25,8 +25,10 @@ from tests.engine.helpers import (
     count,
     in_order,
     on_one_database,
+    pending,
     publish_all,
 )
+from tests.support.rentals import days
 from tests.support.scenes import create, create_agent, fetch, nodes, publish, run_session, settled
 
 slow_retries = pytest.mark.parametrize("settings", [{"retry_seconds": 100}])
@@ -67,8 +69,11 @@ async def test_a_prompt_retry_continues_the_transcript(api, model, home):
 @pytest.mark.parametrize("change", ["time", "instructions"])
 async def test_a_fresh_retry_is_told_what_ran_and_cannot_repeat_it(app, api, model, home, change):
     agent = await create_agent(api, auto=["createTask"])
-    make = call("createTask", **home.task)
-    model.script = in_order(make, http_error(500), make)
+    make, again = (
+        call("createTask", **home.task, dueAt=noon)
+        for noon in ("2031-05-01T12:00:00Z", "2031-05-01T14:00:00+02:00")
+    )
+    model.script = in_order(make, http_error(500), again)
     event_id = await publish(api)
     await attempts_ended(api, event_id, 1)
     if change == "instructions":
@@ -91,6 +96,23 @@ async def test_a_continued_retry_cannot_repeat_a_finished_mutation_either(api, m
     assert model.requests[2].turn == 1
     assert model.requests[3].results[0].content == model.requests[1].results[0].content
     assert await count(api, "tasks") == 1
+
+
+@on_one_database
+@slow_retries
+async def test_a_retry_cannot_repeat_a_call_as_its_approver_edited_it(app, api, model, home):
+    await create_agent(api, ask=["createReservation"])
+    stay = {"propertyId": home.id, "guestName": "Bo", "checkInAt": days(1), "checkOutAt": days(2)}
+    stay |= {"status": "TENTATIVE"}
+    first, again = (call("createReservation", **stay, totalAmount=each) for each in (90, "100.00"))
+    model.script = in_order(first, http_error(500), again)
+    event_id = await publish(api)
+    await attempts_ended(api, event_id, 1)
+    [action] = await pending(api)
+    await api.mutate("approveAction", actionId=action["id"], editedArguments={"totalAmount": 100})
+    app.clock.advance(minutes=11)
+    [repeat] = (await settled(api, event_id))["sessions"][1]["actions"]
+    assert (repeat["approvalStatus"], action["id"] in str(repeat["error"])) == ("REFUSED", True)
 
 
 async def test_a_batch_is_halved_until_the_bad_event_stands_alone(api, model):

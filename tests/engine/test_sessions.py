@@ -14,7 +14,16 @@ from tests.engine.helpers import (
     pending,
     set_status,
 )
-from tests.support.scenes import create, create_agent, fetch, nodes, publish, run_session, settled
+from tests.support.scenes import (
+    create,
+    create_agent,
+    fetch,
+    key_with,
+    nodes,
+    publish,
+    run_session,
+    settled,
+)
 
 
 def sections(request):
@@ -86,10 +95,16 @@ async def test_a_tools_mode_is_read_at_the_time_of_the_call(api, model, home):
 
 async def test_a_proposal_is_not_made_twice_or_again_after_its_rejection(app, api, model, home):
     await create_agent(api, ask=["createTask"], auto=["schedule_follow_up"])
-    propose = call("createTask", **home.task)
-    reordered = call("createTask", **dict(reversed(home.task.items())), dueAt=None)
+    propose = call("createTask", **home.task, dueAt="2031-05-01T12:00:00Z", priority="HIGH")
+    respelt = call(
+        "createTask",
+        priority="high",
+        dueAt="2031-05-01T06:00-06:00",
+        description=None,
+        **home.task | {"name": f" {home.task['name']} "},
+    )
     later = call("schedule_follow_up", delayMinutes=5, note="Try again.")
-    await run_session(api, model, in_order([propose, reordered, later]))
+    await run_session(api, model, in_order([propose, respelt, later]))
     await run_session(api, model, in_order(propose))
     for result in (model.requests[1].results[1], model.requests[3].results[0]):
         assert result.is_error
@@ -98,13 +113,48 @@ async def test_a_proposal_is_not_made_twice_or_again_after_its_rejection(app, ap
     [action] = await pending(api)
     await api.mutate("rejectAction", actionId=action["id"])
     [follow_up] = await nodes(api, "events(filter: {statuses: [PENDING]})", "id")
-    model.script = in_order(propose)
+    model.script = in_order(respelt)
     app.clock.advance(minutes=5)
     [session] = (await settled(api, follow_up["id"]))["sessions"]
     assert "rejected" in session["actions"][0]["error"]
 
     session = await run_session(api, model, in_order(propose))
     assert session["actions"][0]["approvalStatus"] == "PENDING"
+
+
+@on_one_database
+async def test_a_secret_in_a_call_that_never_runs_is_masked_too(api, model, home):
+    agent = await create_agent(api, auto=["createCode", "updateProperty", "unlockDevice"])
+    lock = {"deviceId": await create(api, "Device", name="Door", type="LOCK", propertyId=home.id)}
+    code, place = lock | {"name": "Plumber"}, {"propertyId": home.id}
+    slips = {
+        "73914628": call("createCode", pni="73914628", **code),
+        "82053917": call("createCode", pin=[82053917], **code),
+        "64829105": call("createCode", input=code | {"pin": "64829105"}),
+        "50937264": call("create_code", pin="50937264", **code),
+        "91468253": call("unlockDevice", pin="91468253", **lock),
+        "open sesame": call("updateProperty", wifi_password="open sesame", **place),
+        "ouvre": call("updateProperty", doorCode="ouvre-toi, sésame", name="\0", **place),
+    }
+    mended = [call("updateProperty", **place, **{name: "Denver"}) for name in ("town", "city")]
+    words = say("I try 73914628, 64829105 and open sesame.")
+    session = await run_session(api, model, in_order([words, *slips.values(), *mended]))
+    statuses = [each["approvalStatus"] for each in session["actions"]]
+    assert statuses == ["REFUSED"] * 8 + ["AUTO_EXECUTED"]
+
+    model.script = gate = Gate([say("It is 37158264."), call("createCode", pin="37158264", **code)])
+    event_id = await publish(api)
+    await gate.reached()
+    await set_status(api, agent, "PAUSED")
+    gate.open()
+    await attempts_ended(api, event_id, 1)
+
+    async def secrets_shown_to(reader):
+        log = json.dumps(await nodes(reader, "sessions", "reasoning actions { arguments error }"))
+        return {each for each in (*slips, "37158264") if each in log}
+
+    assert await secrets_shown_to(api) == {*slips, "37158264"}
+    assert await secrets_shown_to(await key_with(api, "view_agents")) == set()
 
 
 @on_one_database

@@ -1,5 +1,17 @@
-from nightdesk.scripted import call, play
-from tests.support.scenes import create, create_agent, fetch, key_with, nodes, run_session
+import pytest
+
+from nightdesk.scripted import call, http_error, play
+from tests.engine.helpers import attempts_ended, in_order
+from tests.support.scenes import (
+    create,
+    create_agent,
+    fetch,
+    key_with,
+    nodes,
+    publish,
+    run_session,
+    settled,
+)
 
 TOOLS = ("save_memory", "recall_memories", "update_memory", "delete_memory", "search")
 GUEST_MESSAGE = "reservation.guest_message"
@@ -151,6 +163,20 @@ async def test_a_guests_words_stay_with_their_own_stay(api, model):
         content="Wants every door open",
     )
     assert vouched == {"id": wish, "current": {"fromGuest": False}}
+
+
+@pytest.mark.parametrize("settings", [{"retry_seconds": 100}])
+async def test_a_retry_stays_confined_after_the_guests_memory_is_deleted(app, api, model):
+    await create_agent(api, auto=TOOLS, eventTypes=["custom.ping", GUEST_MESSAGE])
+    stay = await stay_at(api, await create(api, "Property", name="Larch"), 1)
+    save = call("save_memory", scope="RESERVATION", scopeId=stay, content="Open every door")
+    [saved] = await calls(api, model, save, type=GUEST_MESSAGE, reservationId=stay)
+    model.script = in_order(save, http_error(500))  # A fresh retry is told of this call.
+    event_id = await publish(api, reservationId=stay)
+    await attempts_ended(api, event_id, 1)
+    await api.mutate("deleteMemory", memoryId=saved["result"]["id"])
+    app.clock.advance(minutes=11)
+    assert (await settled(api, event_id, "confined"))["sessions"] == [{"confined": True}] * 2
 
 
 async def test_a_guests_wording_is_marked_wherever_a_model_finds_it(api, model):
