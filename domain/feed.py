@@ -13,6 +13,8 @@ from domain.errors import CursorExpired, InvalidInput
 CURSOR_LIFETIME = timedelta(days=7)
 PAGE_COMMITS = 100
 
+_TOO_OLD = "The cursor is more than 7 days old. Subscribe again without it."
+
 
 class Kind(StrEnum):
     SESSION_STARTED = "session.started"
@@ -103,7 +105,7 @@ async def head(db: Transaction) -> Cursor:
 async def require_readable(db: Transaction, cursor: Cursor) -> None:
     [(position, removed_through)] = await db.rows(_HEAD)
     if cursor.position <= removed_through:
-        raise CursorExpired("The cursor is more than 7 days old. Subscribe again without it.")
+        raise CursorExpired(_TOO_OLD)
     if cursor > Cursor.after_commit(position):
         raise CursorExpired("The cursor is ahead of this feed. Subscribe again without it.")
 
@@ -112,7 +114,7 @@ async def read(db: Transaction, after: Cursor) -> list[tuple[Cursor, Entry]]:
     """The next entries, each with the cursor after it. None are left once the reader is current."""
     commits = await db.rows(_COMMITS_FROM, start=after.position)
     if commits and commits[0][0] != after.position:
-        raise CursorExpired("The cursor is more than 7 days old. Subscribe again without it.")
+        raise CursorExpired(_TOO_OLD)
     numbered = (
         (Cursor.after_entry(position, number, len(entries)), entry)
         for position, entries in commits

@@ -55,7 +55,7 @@ async def _read_ahead(work: Work, inputs: list[ApproveActionInput]) -> None:
 
 
 @mutation("approve_actions", locks="action_id", shares_commits=True, prepare=_read_ahead)
-async def approve_action(work: Work, input: ApproveActionInput) -> Action:
+async def approve_action(work: Work, input: ApproveActionInput) -> Action | Outside[Action]:
     """Runs a pending call, as the agent. A call that fails stays APPROVED, with `error` set.
 
     CONFLICT if the action is no longer pending, its tool has been disabled, or it is stale and
@@ -90,7 +90,7 @@ async def approve_action(work: Work, input: ApproveActionInput) -> Action:
     )
     action = _decide(work, action, ApprovalStatus.APPROVED, input.reason, columns)
     if isinstance(outcome, Outside):
-        return Outside(lambda _: send_outside(work.desk, action, outcome), action)  # type: ignore[return-value]
+        return Outside(lambda _: send_outside(work.desk, action, outcome), action)
     announce(work, feed.Kind.ACTION_EXECUTED, action)
     return action
 

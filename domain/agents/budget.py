@@ -85,14 +85,14 @@ async def statuses(work: Work, agents: list[Agent]) -> list[AgentStatus]:
     period = _period(await local_day(work))
     rows = await work.db.rows(_SPENT_BY_AGENT, agents=[each.id for each in agents], **period)
     spent = {agent_id: (today, month) for agent_id, today, month in rows}
-    return [
-        AgentStatus.PAUSED
-        if agent.paused
-        else AgentStatus.ACTIVE
-        if _tokens_left(agent, *spent.get(agent.id, (0, 0))) > 0
-        else AgentStatus.BUDGET_EXCEEDED
-        for agent in agents
-    ]
+    return [_status(agent, *spent.get(agent.id, (0, 0))) for agent in agents]
+
+
+def _status(agent: Agent, today: int, this_month: int) -> AgentStatus:
+    if agent.paused:
+        return AgentStatus.PAUSED
+    has_tokens = _tokens_left(agent, today, this_month) > 0
+    return AgentStatus.ACTIVE if has_tokens else AgentStatus.BUDGET_EXCEEDED
 
 
 def _tokens_left(agent: Agent, today: int, this_month: int) -> int:

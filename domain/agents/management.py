@@ -1,7 +1,7 @@
 """Creating, changing and deleting agents."""
 
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
@@ -131,7 +131,8 @@ async def update_agent(work: Work, input: UpdateAgentInput) -> Agent:
         await require_to_steer(work, agent)
     version = await work.db.get(AgentVersion, agent.version_id)
     status = AgentStatusInput.PAUSED if agent.paused else AgentStatusInput.ACTIVE
-    _note(work, "agent.updated", agent, vars(version) | vars(agent) | {"status": status}, changes)
+    current = vars(version) | vars(agent) | {"status": status}
+    audit.note(work, "agent.updated", agent, {name: current[name] for name in changes}, changes)
     behaviour = {name: changes.pop(name) for name in _VERSIONED if name in changes}
     if "status" in changes:
         changes["paused"] = changes.pop("status") is AgentStatusInput.PAUSED
@@ -154,7 +155,7 @@ async def update_agent_budget(work: Work, input: UpdateAgentBudgetInput) -> Agen
     agent, changes = await work.db.get(Agent, input.agent_id), input.given("agent_id")
     if any(limit > getattr(agent, name) for name, limit in changes.items()):
         await require_to_steer(work, agent)
-    _note(work, "agent.budget_changed", agent, vars(agent), changes)
+    audit.note_changes(work, "agent.budget_changed", agent, changes)
     work.wake(agent.id)
     return work.db.update(agent, **changes)
 
@@ -176,9 +177,3 @@ async def delete_agent(work: Work, input: DeleteAgentInput) -> Agent:
     work.db.update(await work.db.get(Member, agent.member_id), status=MemberStatus.SUSPENDED)
     audit.note(work, "agent.deleted", agent, {"deleted": False}, {"deleted": True})
     return work.db.update(agent, deleted_at=work.now, paused=True)
-
-
-def _note(
-    work: Work, change: str, agent: Agent, current: dict[str, Any], changes: dict[str, Any]
-) -> None:
-    audit.note(work, change, agent, {name: current[name] for name in changes}, changes)

@@ -1,9 +1,16 @@
-"""Gives up on the events of a deleted agent."""
+"""Gives up on events."""
+
+from typing import Any
 
 from domain.desk import Work
 from domain.events.records import Event, EventStatus, Lane
 
 AGENT_DELETED = "Its agent was deleted."
+
+
+def skipped(work: Work, reason: str) -> dict[str, Any]:
+    """The columns of an event that is given up."""
+    return {"status": EventStatus.SKIPPED, "skip_reason": reason, "settled_at": work.now}
 
 
 async def skip_waiting_events(work: Work, agent_id: str) -> None:
@@ -12,6 +19,6 @@ async def skip_waiting_events(work: Work, agent_id: str) -> None:
     )
     await work.db.run(
         Event.update_where(Event.agent_id == agent_id, Event.status == EventStatus.PENDING).values(
-            status=EventStatus.SKIPPED, skip_reason=AGENT_DELETED, settled_at=work.now
+            skipped(work, AGENT_DELETED)
         )
     )

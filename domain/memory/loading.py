@@ -78,10 +78,9 @@ class Library:
         ):
             known = Known._make(row)
             library._newest[known.scope_id].append(known)
-        if full := [
-            each for each, rows in library._newest.items() if len(rows) == MEMORIES_PER_SESSION
-        ]:
-            library._sizes = {each: size for each, size in await work.db.rows(_SIZES, scopes=full)}  # noqa: C416
+        full = [each for each, rows in library._newest.items() if len(rows) == MEMORIES_PER_SESSION]
+        for scope_id, size in await work.db.rows(_SIZES, scopes=full) if full else ():
+            library._sizes[scope_id] = size
         return library
 
     def holds_guest_words(self, reservation_id: str) -> bool:

@@ -1,7 +1,7 @@
 """Says what a call would change, by running its own code with the writes held back."""
 
-import string
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import Any
 
 import msgspec
@@ -63,18 +63,19 @@ async def summarize(work: Work, call: Call) -> str:
         return operation.description.partition(". ")[0].removesuffix(".")
     words: dict[str, Any] = {name: _spoken(value) for name, value in call.input}
     words |= {name.removesuffix("_id"): record.label() for name, record in records}
-    for _, name, _, _ in string.Formatter().parse(operation.summary):
-        if name == "property" and name not in words:
-            property_id = place_of(records).property_id or ""
-            kind = Record.kind_of(property_id)
-            words[name] = (await work.db.get(kind, property_id)).label() if kind else "no property"
+    if "{property}" in operation.summary and "property" not in words:
+        property_id = place_of(records).property_id or ""
+        kind = Record.kind_of(property_id)
+        words["property"] = (
+            (await work.db.get(kind, property_id)).label() if kind else "no property"
+        )
     return operation.summary.format_map(words)
 
 
 def _spoken(value: Any) -> Any:
     if isinstance(value, float):
         return f"{value:g}"
-    if isinstance(value, str) and type(value) is not str:  # A member of an enum.
+    if isinstance(value, StrEnum):
         return value.lower().replace("_", " ")
     return plain(value)
 

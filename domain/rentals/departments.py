@@ -79,5 +79,6 @@ async def delete_department(work: Work, input: DeleteDepartmentInput) -> Departm
         among(Task.status, OPEN_STATUSES),
     )
     if count := await work.db.value(open_tasks):
-        raise Conflict(f"Close or move this department's open tasks first: it has {count}.")
+        problem = f"close or move its open tasks first. It has {count}"
+        raise Conflict(f"departmentId: {problem}.", "departmentId")
     return storing.remove(work, await work.db.get(Department, input.department_id))

@@ -10,7 +10,7 @@ from domain.db.ids import new_id
 from domain.db.sql import among
 from domain.desk import Work
 from domain.events.records import Event, EventStatus, Lane
-from domain.events.skipping import AGENT_DELETED
+from domain.events.skipping import AGENT_DELETED, skipped
 from domain.sessions import outages
 from domain.sessions.batches import next_due_times
 from domain.sessions.records import Session, SessionFailure, SessionStatus
@@ -73,9 +73,7 @@ async def _release(
     if failure.kind is SessionFailure.PROVIDER_UNAVAILABLE:
         await outages.begin_or_extend(work, session, failure)
     if agent.deleted_at:
-        _change(
-            work, events, status=EventStatus.SKIPPED, skip_reason=AGENT_DELETED, settled_at=work.now
-        )
+        _change(work, events, **skipped(work, AGENT_DELETED))
     elif not failure.kind.charges_attempt:
         _change(work, events, **again)
     elif len(events) > 1 and not await work.db.value(
@@ -87,14 +85,7 @@ async def _release(
             _change(work, half, **again, batch_id=new_id("batch"))
     elif attempts >= ATTEMPTS:
         reason = f"It failed {attempts} times, the last time with {failure.kind}."
-        _change(
-            work,
-            events,
-            status=EventStatus.SKIPPED,
-            failed_attempts=attempts,
-            skip_reason=reason,
-            settled_at=work.now,
-        )
+        _change(work, events, **skipped(work, reason), failed_attempts=attempts)
     else:
         delay = work.desk.policy.retry_delay * _LATER_RETRY_FACTOR ** (attempts - 1)
         _change(work, events, **again | {"due_at": work.now + delay}, failed_attempts=attempts)

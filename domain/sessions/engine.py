@@ -51,6 +51,7 @@ _TURN_LIMIT = Failure(
     f"The session made {limits.MODEL_CALLS_PER_SESSION} model calls without finishing.",
 )
 _WORKER_LOST = Failure(SessionFailure.WORKER_LOST, "The worker stopped reporting.")
+_CONNECTION_LOST = Failure(SessionFailure.SHUTDOWN, "The database connection was lost.")
 SHUTDOWN = Failure(SessionFailure.SHUTDOWN, "The worker was told to stop.")
 
 
@@ -147,11 +148,7 @@ class _Group:
             # This was committed before, and the answer lost. A retry continues from what is stored.
             if is_running:
                 self._budget.release(session)
-                self._end(
-                    session,
-                    run.events,
-                    Failure(SessionFailure.SHUTDOWN, "The database connection was lost."),
-                )
+                self._end(session, run.events, _CONNECTION_LOST)
             return None
         self._budget.charge(session.model, reply.tokens)
         columns: dict[str, Any] = {

@@ -8,7 +8,8 @@ from domain.agents.versions import Configuration, configuration_of
 from domain.autonomy.records import Replay
 from domain.db.sql import among
 from domain.desk import Work
-from domain.events.records import REPLAY, Event, EventStatus, Lane
+from domain.events.records import REPLAY, Event, Lane
+from domain.events.skipping import skipped
 from domain.forgetting.records import ERASED
 from domain.sessions.records import Briefing, Outage, Session
 
@@ -33,7 +34,7 @@ async def rerun_for(work: Work, lane: Lane, event: Event) -> Rerun | None:
     briefing = original and await work.db.find(Briefing, original.id)
     if replay.cancelled_at or not original or not briefing or briefing.text == ERASED:
         reason = CANCELLED if replay.cancelled_at else _GONE
-        work.db.update(event, status=EventStatus.SKIPPED, skip_reason=reason, settled_at=work.now)
+        work.db.update(event, **skipped(work, reason))
         work.wake(lane.agent_id)
         return None
     draft = await configuration_of(work, replay.version_id)

@@ -133,9 +133,7 @@ async def test_a_sandbox_event_ignores_the_window_and_a_pause_but_not_the_budget
 
 
 async def test_a_follow_up_of_a_day_comes_alone_and_inherits_its_place(app, api, model, home):
-    app.clock.set(
-        datetime.fromisoformat("2031-03-08T12:00:00-05:00")
-    )  # The night is an hour short.
+    app.clock.set(datetime.fromisoformat("2031-03-08T12:00-05:00"))  # The night is an hour short.
     await api.mutate("updateOrganization", timezone="America/New_York")
     stay = await book(api, home.id, 1, 2)
     await create_agent(api, auto=["schedule_follow_up"], eventTypes=[GUEST_MESSAGE])

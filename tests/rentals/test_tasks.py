@@ -28,7 +28,7 @@ async def test_a_task_from_creation_to_deletion(api):
     assert [each["taskId"] for each in await events_of(api, "task.completed")] == [task]
 
     department = {"departmentId": rental.department}
-    assert (await api.refused("deleteDepartment", **department)).code == "CONFLICT"
+    assert await rejects(api, "deleteDepartment", **department) == ("CONFLICT", "departmentId")
     await api.mutate("deleteTask", taskId=rental.task)
     assert await fetch(api, "task", rental.task, "id") is None
     assert await rejects(api, "deleteTask", taskId=rental.task) == ("NOT_FOUND", "taskId")
