@@ -1,1 +1,1 @@
-"""Reads calendars and CSV exports into stays, and decides what they change. No database here."""
+"""Reads calendars and CSV files, decides what they change, and stores that."""

@@ -1,12 +1,8 @@
-"""The columns of a reservation export, and what booking sites call them and their values."""
+"""The columns of a reservation export, and what booking sites call them."""
 
-import re
-from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
-from domain.errors import InvalidInput
-from domain.imports.stays import StayStatus
-from domain.imports.text import fold, quoted
+from domain.imports.headers import header_keys
 
 
 class Column(StrEnum):
@@ -34,7 +30,6 @@ class Column(StrEnum):
     CURRENCY = "CURRENCY"
 
 
-# When a file has several of a column's names, the one that comes first here wins.
 _NAMES = {
     Column.CONFIRMATION_CODE: """confirmation code, confirmation number, confirmation, book number,
         reservation code, reservation number, reservation id, booking number, booking reference,
@@ -75,71 +70,4 @@ _NAMES = {
     Column.CURRENCY: "currency, currency code, währung, devise, moneda",
 }
 
-_STATUS_NAMES = {
-    StayStatus.CONFIRMED: """confirmed, ok, booked, reserved, accepted, active, new, modified, paid,
-        currently hosting, past guest, review guest, awaiting guest review, upcoming, current, past,
-        arriving, checking out, checked in, checked out, in house, completed, stayed, trip change,
-        bestätigt, confirmée, confirmé, confirmada, confirmado""",
-    StayStatus.TENTATIVE: """tentative, pending, provisional, unconfirmed, not confirmed, inquiry,
-        enquiry, request, requested, booking request, reservation request, hold, on hold, option,
-        quote, awaiting payment, pre-approved, cancellation requested, cancellation pending,
-        new inquiry, new request""",
-    StayStatus.CANCELLED: """cancelled, canceled, declined, denied, rejected, expired, withdrawn,
-        no-show, void, deleted, not possible, storniert, annulée, annulé, cancelada, cancelado""",
-    StayStatus.UNVERIFIED: "unverified",
-}
-_BLOCK_NAMES = ("block", "blocked", "owner stay", "owner block", "maintenance", "unavailable")
-
-
-def header_key(header: str) -> str:
-    """One key for "Check-in" and "checkIn", and one for "# of adults" and "Adults"."""
-    return re.sub(r"^(?:number ?of|no of|of )| ", "", fold(header))
-
-
-_KEYS = {column: [header_key(n) for n in names.split(",")] for column, names in _NAMES.items()}
-KNOWN_HEADERS = frozenset(key for keys in _KEYS.values() for key in keys)
-_STATUSES: dict[str, StayStatus | None] = {
-    **{fold(n): status for status, names in _STATUS_NAMES.items() for n in names.split(",")},
-    **dict.fromkeys(_BLOCK_NAMES),
-}
-
-
-def map_columns(headers: Sequence[str], by_hand: Mapping[Column, str | None]) -> dict[Column, int]:
-    """Where each column is. A choice made by hand wins, and None leaves a column out."""
-    positions: dict[Column, int] = {}
-    keys = [header_key(header) for header in headers]
-    for column, header in by_hand.items():
-        if header is None:
-            continue
-        if header_key(header) not in keys:
-            raise InvalidInput(f"The file has no column named {quoted(header)}.", "mapping")
-        exact = header in headers
-        positions[column] = headers.index(header) if exact else keys.index(header_key(header))
-    free = {key: at for at, key in reversed(list(enumerate(keys))) if at not in positions.values()}
-    # A unit or a format in brackets, as in "Total (EUR)", is no part of the name.
-    for key, at in list(free.items()):
-        if key not in KNOWN_HEADERS:
-            free.setdefault(header_key(headers[at].partition("(")[0]), at)
-    for column, names in _KEYS.items():
-        if column not in by_hand and (name := next((n for n in names if n in free), None)):
-            positions[column] = free[name]
-    return positions
-
-
-def read_status(text: str, by_hand: Mapping[str, StayStatus]) -> StayStatus | None:
-    """None for an owner's block. Raises KeyError for a word that nobody has explained."""
-    words = fold(text).split()
-    if (whole := " ".join(words)) in by_hand:
-        return by_hand[whole]
-    if not words:
-        return StayStatus.UNVERIFIED
-    if whole in _STATUSES:
-        return _STATUSES[whole]
-    if {"cancelled", "canceled"} & set(words) and "not" not in words:
-        return StayStatus.CANCELLED
-    # Sites add details, as in "Arriving in 3 days". A detail that is another status is a doubt.
-    starts = (" ".join(words[:length]) for length in range(len(words), 0, -1))
-    status = _STATUSES[next((start for start in starts if start in _STATUSES), whole)]
-    if any(_STATUSES.get(word, status) is not status for word in words):
-        raise KeyError(whole)
-    return status
+HEADERS = header_keys(_NAMES)

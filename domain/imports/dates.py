@@ -32,6 +32,10 @@ _TIME = re.compile(
     r" ?(?P<utc>Z|UTC|GMT)?(?P<offset>[+-]\d\d(?::?\d\d)?)?$",
     re.IGNORECASE,
 )
+_TIME_WITHOUT_COLON = re.compile(  # 16, 16.00, 16h00, 16 Uhr or 4.30 pm
+    r"(?P<hour>[1-9]|\d\d)(?:[.:h](?P<minute>\d\d))? ?(?:h|uhr|(?P<half>[ap]\.?m\.?))?",
+    re.IGNORECASE,
+)
 _SERIAL_NUMBER = re.compile(r"([3-6]\d{4})([.,]\d+)?")
 _SERIAL_EPOCH = date(1899, 12, 30)
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d")
@@ -54,8 +58,11 @@ def read_date(text: str, order: DateOrder) -> date:
 
 
 def read_time(text: str) -> time:
+    plain = unicodedata.normalize("NFKC", text)
+    if loose := _TIME_WITHOUT_COLON.fullmatch(plain):
+        plain = f"{loose['hour']}:{loose['minute'] or '00'}{loose['half'] or ''}"
     with suppress(ValueError):
-        if clock := _TIME.match(f"{text}:00" if text.isdecimal() else text):
+        if clock := _TIME.match(plain):
             return _time(clock)
     raise Unreadable(f"{quoted(text)} is not a time of day")
 

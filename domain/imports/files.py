@@ -1,9 +1,7 @@
-"""Imports a CSV or iCal file of reservations, or shows what importing it would read."""
+"""Imports a CSV or iCal file of reservations."""
 
 import asyncio
 from collections.abc import Callable
-from datetime import datetime
-from decimal import Decimal
 from typing import Any
 
 from domain import limits
@@ -18,15 +16,14 @@ from domain.imports.ledger import Ledger
 from domain.imports.reconcile import Plan, reconcile_calendar_file, reconcile_csv
 from domain.imports.records import FileImport
 from domain.imports.report import ImportReport
-from domain.imports.rows import rental_of
-from domain.imports.stays import Rental, Stay, StayStatus
-from domain.operations.definition import Outside, mutation, query
-from domain.operations.inputs import Id, Input, Name, Output, about
+from domain.imports.stays import Rental, Stay
+from domain.imports.stored import rental_of
+from domain.operations.definition import Outside, mutation
+from domain.operations.inputs import Id, Input, Name, about
 from domain.operations.listing import Conditions, listing, matching
 from domain.rentals.fields import PropertyId
 from domain.rentals.records import Property, ReservationStatus
 
-_PREVIEWED_ROWS = 10
 _IMPORTS_KEPT = 50
 _PROPERTIES = Property.select(  # Only what `rental_of` reads, since there may be thousands.
     Property.id,
@@ -118,7 +115,7 @@ async def import_file(
 
 
 async def _plan(work: Work, ledger: Ledger, input: PreviewImportInput) -> Plan:
-    file = await _open(work, input)
+    file = await open_file(work, input)
     if isinstance(file, Calendar):
         known = await ledger.load(stay.rental for stay in file.stays)
         return await asyncio.to_thread(reconcile_calendar_file, known, file)
@@ -127,7 +124,7 @@ async def _plan(work: Work, ledger: Ledger, input: PreviewImportInput) -> Plan:
     return await asyncio.to_thread(reconcile_csv, known, rows)
 
 
-async def _open(work: Work, input: PreviewImportInput) -> Calendar | CsvExport:
+async def open_file(work: Work, input: PreviewImportInput) -> Calendar | CsvExport:
     rentals = {home.id: rental_of(home) for home in await work.db.all(Property, _PROPERTIES)}
 
     def rental(property_id: str) -> Rental:
@@ -144,90 +141,9 @@ async def _open(work: Work, input: PreviewImportInput) -> Calendar | CsvExport:
         {each.column: each.header for each in input.mapping},
         input.date_order,
         {each.listing: rental(each.property_id) for each in input.listings},
-        {each.word: StayStatus(each.status) for each in input.statuses},
+        {each.word: each.status for each in input.statuses},
     )
     return await asyncio.to_thread(CsvExport, input.content, rentals.values(), default, choices)
-
-
-class MappedColumn(Output):
-    """A column that the import reads."""
-
-    column: Column = about("What it holds.")
-    header: str = about("Its header.")
-
-
-class MatchedListing(Output):
-    """A listing name in the file."""
-
-    listing: str = about("As the file writes it.")
-    property_id: Id | None = about("Null if it matches no one property. Its rows are then skipped.")
-
-
-class PreviewedStay(Output):
-    """A stay as the file gives it."""
-
-    property_id: Id = about("Where.")
-    status: ReservationStatus = about("Whether it is going to happen.")
-    check_in_at: datetime = about("When it starts.")
-    check_out_at: datetime = about("When it ends.")
-    guest_name: str | None = about("The guest's name.")
-    confirmation_code: str | None = about("Its code.")
-    total_amount: Decimal | None = about("What it costs.")
-    currency: str | None = about("The amount's ISO 4217 code.")
-
-
-class ImportPreview(Output):
-    """How a file would be read."""
-
-    row_count: int = about("Its rows or calendar entries.")
-    headers: list[str] = about("A CSV file's headers.", [])
-    mapping: list[MappedColumn] = about("The columns that are read.", [])
-    date_order: DateOrder | None = about("As given, or as the file proves it.", None)
-    listings: list[MatchedListing] = about("The first 1,000 listing names.", [])
-    unknown_statuses: list[str] = about("Status words whose rows would be skipped.", [])
-    questions: list[str] = about("What must be settled before it can be imported.", [])
-    stays: list[PreviewedStay] = about("The stays in its first ten rows.")
-    problems: list[str] = about("The problems in those rows.")
-
-
-@query("modify_reservations")
-async def preview_import(work: Work, input: PreviewImportInput) -> ImportPreview:
-    """How `importReservations` would read a file. It stores nothing."""
-    file = await _open(work, input)
-    if isinstance(file, Calendar):
-        return ImportPreview(
-            row_count=len(file.stays) + file.blocks + len(file.problems),
-            stays=[_previewed(stay) for stay in file.stays[:_PREVIEWED_ROWS]],
-            problems=[str(each) for each in file.problems[:_PREVIEWED_ROWS]],
-        )
-    seen = await asyncio.to_thread(file.preview, _PREVIEWED_ROWS)
-    return ImportPreview(
-        row_count=seen.row_count,
-        headers=seen.headers,
-        mapping=[MappedColumn(column=key, header=name) for key, name in seen.columns.items()],
-        date_order=seen.date_order,
-        listings=[
-            MatchedListing(listing=name, property_id=rental and str(rental.id))
-            for name, rental in list(seen.listings.items())[: limits.LIST_ITEMS]
-        ],
-        unknown_statuses=seen.unknown_statuses[: limits.LIST_ITEMS],
-        questions=seen.questions,
-        stays=[_previewed(stay) for stay in seen.stays],
-        problems=[str(each) for each in seen.problems],
-    )
-
-
-def _previewed(stay: Stay) -> PreviewedStay:
-    return PreviewedStay(
-        property_id=str(stay.rental.id),
-        status=ReservationStatus(stay.status),
-        check_in_at=stay.check_in_at,
-        check_out_at=stay.check_out_at,
-        guest_name=stay.guest_name,
-        confirmation_code=stay.confirmation_code,
-        total_amount=stay.amount,
-        currency=stay.currency,
-    )
 
 
 class FileImportFilter(Input):

@@ -3,6 +3,7 @@
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, tzinfo
 from zoneinfo import ZoneInfo
@@ -12,8 +13,10 @@ import icalendar
 from domain import limits
 from domain.errors import InvalidInput, LimitExceeded
 from domain.imports.labels import read_details, read_title
-from domain.imports.stays import Problem, Rental, Stay, StayStatus, Unreadable, stay_between
+from domain.imports.stays import Problem, Rental, Stay, Unreadable, stay_between
 from domain.imports.text import bounded, last_four_digits, quoted, tidy
+from domain.imports.values import read_count
+from domain.rentals.records import ReservationStatus
 
 # Dates that are taken for longer than this, with no sign of a guest, are a closed season.
 MAX_UNVERIFIED_NIGHTS = 90
@@ -63,7 +66,7 @@ def read_calendar(content: str, rental: Rental) -> Calendar:
             continue
         if stay is None:
             calendar.blocks += 1
-        elif stay.status is StayStatus.UNVERIFIED and stay.nights > MAX_UNVERIFIED_NIGHTS:
+        elif stay.status is ReservationStatus.UNVERIFIED and stay.nights > MAX_UNVERIFIED_NIGHTS:
             calendar.blocks += 1
             if uid:
                 calendar.undecided.add(uid)
@@ -108,14 +111,18 @@ def _read_event(
     details = read_details(str(event.get("DESCRIPTION", "")))
     code = bounded(details.get("code", title.code))
     has_guest = bool(code or details.keys() & {"name", "last4"})
-    status = title.status or (StayStatus.CONFIRMED if has_guest else StayStatus.UNVERIFIED)
+    status = title.status or (
+        ReservationStatus.CONFIRMED if has_guest else ReservationStatus.UNVERIFIED
+    )
     # STATUS:CONFIRMED proves nothing: calendar programs put it on every entry.
     stated = _text(event, "STATUS").upper()
     if stated in ("CANCELLED", "CANCELED"):
-        status = StayStatus.CANCELLED
-    elif stated == "TENTATIVE" and status is not StayStatus.CANCELLED:
-        status = StayStatus.TENTATIVE
-    phone, guests = bounded(details.get("phone", "")), details.get("guests", "")
+        status = ReservationStatus.CANCELLED
+    elif stated == "TENTATIVE" and status is not ReservationStatus.CANCELLED:
+        status = ReservationStatus.TENTATIVE
+    phone, guests = bounded(details.get("phone", "")), None
+    with suppress(KeyError, Unreadable):
+        guests = read_count(details["guests"]) or None
     return replace(
         stay_between(rental, *_read_span(event, zones)),
         status=status,
@@ -125,7 +132,7 @@ def _read_event(
         guest_phone=phone or None,
         phone_last4=last_four_digits(details.get("last4", phone)),
         guest_email=bounded(details.get("email", "")) or None,
-        guests=int(guests) if re.fullmatch(r"[1-9]\d{0,2}", guests) else None,
+        guests=guests,
     )
 
 

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from domain.imports.stays import StayStatus
+from domain.imports.headers import header_key
 from domain.imports.text import fold, tidy
+from domain.rentals.records import ReservationStatus
 
 _SITE = r"(?:airbnb|vrbo|homeaway|booking\.com)"
 # These sites say "Reserved" of every guest, so dates that are merely unavailable have none.
@@ -15,10 +16,10 @@ _BLOCK = re.compile(
 )
 _TAKEN = re.compile(r"\b(?:not available|unavailable)\b|^(?:closed(?: period)?|busy|occupied)$")
 _STATUS_WORDS = {
-    StayStatus.CANCELLED: r"cancell?ed|declined|expired",
-    StayStatus.TENTATIVE: r"tentative|pending|provisional|unconfirmed|[ie]nquiry|request(?:ed)?"
-    r"|(?:on )?hold",
-    StayStatus.CONFIRMED: r"reserved|reservation|booked|booking(?!\.com)|confirmed|guest",
+    ReservationStatus.CANCELLED: r"cancell?ed|declined|expired",
+    ReservationStatus.TENTATIVE: r"tentative|pending|provisional|unconfirmed|[ie]nquiry"
+    r"|request(?:ed)?|(?:on )?hold",
+    ReservationStatus.CONFIRMED: r"reserved|reservation|booked|booking(?!\.com)|confirmed|guest",
 }
 _LEADING_WORD = re.compile(
     r"[\W_]*(?:{}|{}|for|by)(?![\w'’])[\s:#|,.\])–—-]*".format(
@@ -33,20 +34,23 @@ _TRAILING_WORD = re.compile(
 _CODE = r"(?=[A-Z-]*\d|HM[A-Z]{8}\b|HA-)[A-Z0-9][A-Z0-9-]{4,39}"
 _CODE_IN_TITLE = re.compile(rf"[(\[#]({_CODE})[)\]]?$|^({_CODE})$")
 _CODE_IN_LINK = re.compile(r"/reservations?/(?:details/|itinerary\?code=)([A-Za-z0-9]{6,40})\b")
+# A long line is folded in the file, and an editor may leave spaces at the fold. Those that cannot
+# be meant, inside this link or a label, are dropped.
+_LINK_ON_ITS_OWN = re.compile(r"(?<=Reservation URL: https:)[^:\n]*$", re.MULTILINE)
 _DETAILS = {
-    "code": r"(?:confirmation|reservation|booking) (?:code|id|number|no|ref|reference)",
-    "name": r"guest|(?:guest )?name",
-    "last4": r"phone(?: number)? last (?:4|four)(?: digits)?",
-    "phone": r"(?:guest )?(?:phone|telephone|tel|mobile)(?: number)?",
-    "email": r"(?:guest )?e ?mail(?: address)?",
-    "guests": r"(?:number of |total )?guests",
+    "code": r"(?:confirmation|reservation|booking)(?:code|id|number|no|ref|reference)",
+    "name": r"guest|(?:guest)?name",
+    "last4": r"phone(?:number)?last(?:4|four)(?:digits)?",
+    "phone": r"(?:guest)?(?:phone|telephone|tel|mobile)(?:number)?",
+    "email": r"(?:guest)?email(?:address)?",
+    "guests": r"(?:total)?guests",
 }
 _DETAIL = re.compile("|".join(f"(?P<{name}>{label})" for name, label in _DETAILS.items()))
 
 
 @dataclass(frozen=True, slots=True)
 class Title:
-    status: StayStatus | None
+    status: ReservationStatus | None
     name: str = ""
     code: str = ""
 
@@ -72,9 +76,11 @@ def read_title(title: str, producer: str) -> Title | None:
 
 def read_details(description: str) -> dict[str, str]:
     """The `Label: value` lines that are about the guest. Free text is left behind."""
+    description = _LINK_ON_ITS_OWN.sub(lambda link: "".join(link[0].split()), description)
     details = {"code": link[1]} if (link := _CODE_IN_LINK.search(description)) else {}
     for line in description.splitlines():
         label, _, value = line.partition(":")
-        if (known := _DETAIL.fullmatch(fold(label))) and fold(value) not in ("", "n a", "none"):
+        known = _DETAIL.fullmatch(header_key(label))
+        if known and fold(value) not in ("", "n a", "none"):
             details.setdefault(str(known.lastgroup), tidy(value))
     return details

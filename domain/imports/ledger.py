@@ -21,8 +21,8 @@ from domain.imports.matching import KnownStay, match_stays
 from domain.imports.overlaps import Span, without_overlaps
 from domain.imports.reconcile import Change, Outcome, Plan
 from domain.imports.report import ImportReport
-from domain.imports.rows import columns_of, known_stay
-from domain.imports.stays import Problem, Rental, StayStatus
+from domain.imports.stays import Problem, Rental
+from domain.imports.stored import columns_of, known_stay
 from domain.rentals.records import (
     GUEST_DETAILS,
     Property,
@@ -72,7 +72,7 @@ class Ledger:
         self._known_ids: set[str] = set()
 
     async def load(self, rentals: Iterable[Rental]) -> list[KnownStay]:
-        by_id = {str(rental.id): rental for rental in rentals}
+        by_id = {rental.id: rental for rental in rentals}
         ids = sorted(await self._desk.read(self._actor).db.values(_IDS, properties=by_id))
         self._known_ids, known = set(ids), []
         for at in range(0, len(ids), _STAYS_PER_READ):
@@ -103,7 +103,7 @@ class Ledger:
 
     async def _store(self, work: Work, changes: list[Change]) -> _Tally:
         tally = _Tally()
-        stored = (str(change.before.id) for change in changes if change.before)
+        stored = (change.before.id for change in changes if change.before)
         await work.db.preload(Reservation, stored, lock=True)
         await work.db.preload(Property, map(_property_id, changes), lock=True)
         settled = []
@@ -154,7 +154,7 @@ class Ledger:
         new = [change.stay for change in changes if not change.before]
         twins = iter(match_stays((known_stay(row, rental) for row in newcomers), new))
         return [
-            known_stay(await db.get(Reservation, str(change.before.id)), rental)
+            known_stay(await db.get(Reservation, change.before.id), rental)
             if change.before
             else next(twins)
             for change in changes
@@ -167,19 +167,19 @@ class Ledger:
             if change.announce:
                 await announce(work, "reservation.created", row)
             return "created"
-        row = await work.db.get(Reservation, str(change.before.id))
+        row = await work.db.get(Reservation, change.before.id)
         if row.forgotten_at:  # Its source still names the guest.
             values |= {name: getattr(row, name) for name in GUEST_DETAILS}
         changes = differences(row, values)
         if "status" in changes:
-            is_cancelled = change.stay.status is StayStatus.CANCELLED
+            is_cancelled = change.stay.is_cancelled
             changes["cancellation_reason"] = _CANCELLED_AT_SOURCE if is_cancelled else None
         work.db.update(row, **changes)
         return "updated" if changes.keys() - _BOOKKEEPING else "unchanged"
 
 
 def _property_id(change: Change) -> str:
-    return str(change.stay.rental.id)
+    return change.stay.rental.id
 
 
 def _in_order(changes: Iterable[Change]) -> list[Change]:
@@ -193,5 +193,5 @@ def _in_order(changes: Iterable[Change]) -> list[Change]:
 
 
 def _is_new_guest(change: Change, now: datetime) -> bool:
-    is_coming = change.stay.check_out_at > now and change.stay.status is not StayStatus.CANCELLED
+    is_coming = change.stay.check_out_at > now and not change.stay.is_cancelled
     return change.before is None and is_coming

@@ -7,8 +7,9 @@ from datetime import datetime
 from enum import StrEnum
 from itertools import islice
 
-from domain.imports.stays import Stay, StayStatus
+from domain.imports.stays import Stay
 from domain.imports.text import fold
+from domain.rentals.records import ReservationStatus
 
 # Bounds the work for a file in which thousands of rows share their dates.
 _MAX_CANDIDATES = 20
@@ -31,7 +32,7 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class KnownStay:
-    id: Hashable
+    id: str
     stay: Stay
     source: Source
     missing_since: datetime | None = None
@@ -46,7 +47,9 @@ def match_stays(known: Iterable[KnownStay], fresh: Sequence[Stay]) -> list[Known
     unclaimed = {record.id: record for record in known}
     matches: list[KnownStay | None] = [None] * len(fresh)
     # A guest who cancels and books again has two rows, and the live one continues the stay.
-    waiting = sorted(range(len(fresh)), key=lambda at: fresh[at].status is StayStatus.CANCELLED)
+    waiting = sorted(
+        range(len(fresh)), key=lambda at: fresh[at].status is ReservationStatus.CANCELLED
+    )
     for key, accepts in _EVIDENCE:
         waiting = [at for at in waiting if matches[at] is None]
         if not waiting or not unclaimed:
@@ -96,13 +99,15 @@ def _no_sign_of_another_guest(record: KnownStay, stay: Stay) -> bool:
     # Dates that were freed and then taken again belong to someone new, who needs a new door code.
     if record.missing_since and stay.external_id:
         return False
-    if (record.stay.status is StayStatus.CANCELLED) != (stay.status is StayStatus.CANCELLED):
+    if (record.stay.status is ReservationStatus.CANCELLED) != (
+        stay.status is ReservationStatus.CANCELLED
+    ):
         return False
     return not _differ(record.stay.phone_last4, stay.phone_last4)
 
 
 def _same_guest_or_closure(record: KnownStay, stay: Stay) -> bool:
-    unverified = record.stay.status is stay.status is StayStatus.UNVERIFIED
+    unverified = record.stay.status is stay.status is ReservationStatus.UNVERIFIED
     return _same_guest(record, stay) or (unverified and _no_sign_of_another_guest(record, stay))
 
 

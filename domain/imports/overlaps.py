@@ -11,7 +11,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from domain.imports.reconcile import Change
-from domain.imports.stays import Problem, Stay, StayStatus
+from domain.imports.stays import Problem, Stay
+from domain.rentals.records import ReservationStatus
 
 
 class Span(NamedTuple):
@@ -30,7 +31,7 @@ def without_overlaps(
         taken, clashes = list(fixed), len(problems)
         for at in sorted(range(len(settled)), key=lambda at: _claim(settled[at])):
             change = settled[at]
-            if change.stay.status is not StayStatus.CONFIRMED:
+            if change.stay.status is not ReservationStatus.CONFIRMED:
                 continue
             span = _span(change.stay)
             if _claim(change) and (other := _in_the_way(taken, span)):
@@ -54,7 +55,7 @@ def _span(stay: Stay) -> Span:
 
 def _held(change: Change) -> Span | None:
     old = change.before and change.before.stay
-    return _span(old) if old and old.status is StayStatus.CONFIRMED else None
+    return _span(old) if old and old.status is ReservationStatus.CONFIRMED else None
 
 
 def _claim(change: Change) -> int:
@@ -72,5 +73,5 @@ def _yielding(change: Change) -> tuple[Change, str]:
     if held := _held(change):
         stay = replace(change.stay, check_in_at=held.start, check_out_at=held.end)
         return replace(change, stay=stay), "it keeps the dates that it had"
-    stay = replace(change.stay, status=StayStatus.TENTATIVE)
+    stay = replace(change.stay, status=ReservationStatus.TENTATIVE)
     return replace(change, stay=stay), "it is stored as tentative"

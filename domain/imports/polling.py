@@ -17,8 +17,8 @@ from domain.imports.ical import Calendar, read_calendar
 from domain.imports.ledger import Ledger
 from domain.imports.reconcile import reconcile_poll
 from domain.imports.records import CalendarFeed
-from domain.imports.rows import rental_of
 from domain.imports.stays import Rental
+from domain.imports.stored import rental_of
 from domain.messages.notices import NotifyTeamInput, notify_team
 from domain.rentals.records import Property
 from domain.side_by_side import run_side_by_side

@@ -3,11 +3,11 @@
 import asyncio
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
-from unicodedata import normalize
+from zoneinfo import available_timezones
 
 from pydantic.alias_generators import to_camel
 
@@ -15,13 +15,20 @@ from domain import limits
 from domain.access.records import lock_organization
 from domain.desk import Work
 from domain.errors import InvalidInput, LimitExceeded
-from domain.imports.amounts import read_count
-from domain.imports.columns import header_key
 from domain.imports.dates import read_time
+from domain.imports.headers import header_keys
 from domain.imports.report import ImportReport
 from domain.imports.stays import Problem, Unreadable
-from domain.imports.table import cell_text, find_table, is_total
+from domain.imports.table import Row, Table
 from domain.imports.text import fold, quoted
+from domain.imports.values import (
+    read_count,
+    read_currency,
+    read_id,
+    read_number,
+    read_yes_or_no,
+    unrounded,
+)
 from domain.operations.definition import Outside, mutation
 from domain.operations.inputs import Input, about
 from domain.rentals import storing
@@ -54,32 +61,23 @@ _HEADERS = {
     "tags": "tags",
     "notes": "notes",
 }
-_KEYS = {name: [header_key(each) for each in names.split(",")] for name, names in _HEADERS.items()}
-_YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
-_ALL = Property.select()
-
-_Row = tuple[str, CreatePropertyInput]
-
-
-def _yes_or_no(text: str) -> bool:
-    if fold(text) not in _YES + _NO:
-        raise Unreadable(f"{quoted(text)} is neither yes nor no")
-    return fold(text) in _YES
-
-
-def _small_number(text: str) -> float:
-    if not re.fullmatch(r"\d{1,3}([.,]\d\d?)?", text):
-        raise Unreadable(f"{quoted(text)} is not a number such as 1.5")
-    return float(text.replace(",", "."))
-
-
+_SECRETS = ("wifi_password", "door_code", "gate_code", "lockbox_code")
+_VERBATIM = ("wifi_name", "wifi_password", "notes")
+_ZONES = {name.lower(): name for name in available_timezones()}
 _READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("max_guests", "bedrooms"), read_count),
-    **dict.fromkeys(("pets_allowed", "smoking_allowed", "events_allowed"), _yes_or_no),
+    **dict.fromkeys(("pets_allowed", "smoking_allowed", "events_allowed"), read_yes_or_no),
     **dict.fromkeys(("check_in_time", "check_out_time"), lambda text: f"{read_time(text):%H:%M}"),
-    "bathrooms": _small_number,
+    **dict.fromkeys(_SECRETS, unrounded),
+    "external_id": read_id,
+    "timezone": lambda text: _ZONES.get(text.lower().replace(" ", "_"), text),
+    "bathrooms": read_number,
+    "currency": read_currency,
     "tags": lambda text: [tag for tag in re.split("[,;|]", text) if tag.strip()],
 }
+_ALL = Property.select()
+
+_Home = tuple[str, CreatePropertyInput]
 
 
 class ImportPropertiesInput(Input):
@@ -100,52 +98,51 @@ async def import_properties(
     return Outside.unforeseen(send)
 
 
-def _read(content: str) -> tuple[list[_Row], list[Problem]]:
-    table = find_table(content, (key for keys in _KEYS.values() for key in keys))
-    keys = [header_key(header) for header in table.headers]
-    positions = {
-        name: keys.index(key)
-        for name, wanted in _KEYS.items()
-        if (key := next((each for each in wanted if each in keys), None))
-    }
-    if "name" not in positions:
+def _read(content: str) -> tuple[list[_Home], list[Problem]]:
+    table = Table(content, header_keys(_HEADERS), verbatim=_VERBATIM)
+    if "name" not in table.positions:
         raise InvalidInput('No column names the properties. Call one "Name".', "content")
-    filled = (
-        (number, cells)
-        for number, cells in table.rows()
-        if any(map(fold, cells)) and not is_total(cells)
-    )
-    lines = list(islice(filled, limits.PROPERTIES_PER_IMPORT + 1))
-    if len(lines) > limits.PROPERTIES_PER_IMPORT:
+    listed = (row for row in table.rows() if not row.is_total)
+    rows = list(islice(listed, limits.PROPERTIES_PER_IMPORT + 1))
+    if len(rows) > limits.PROPERTIES_PER_IMPORT:
         raise LimitExceeded(f"A file may hold {limits.PROPERTIES_PER_IMPORT:,} properties at most.")
-    rows, problems = (
-        [],
-        [
-            Problem(
-                f"Column {quoted(header)}", "not imported, because a property has no such detail"
-            )
-            for at, header in enumerate(table.headers)
-            if at not in positions.values()
-            and any("".join(cells[at : at + 1]) for _, cells in lines)
-        ],
-    )
-    for number, cells in lines:
+    homes, problems, notes = [], list(_unread_columns(table, rows)), _notes_among(rows)
+    for row in rows:
         try:
-            table.require_aligned(cells)
+            row.require_aligned()
+            if row.number in notes:
+                raise Unreadable("it looks like a note; if it is a property, fill another column")
             values = {
-                to_camel(name): _READERS[name](normalize("NFKC", text))
-                if name in _READERS
-                else text
-                for name, at in positions.items()
-                if at < len(cells) and (text := cell_text(cells[at]))
+                to_camel(name): _READERS.get(name, str)(text) for name, text in row.values.items()
             }
-            rows.append((f"Row {number}", CreatePropertyInput.parse(values)))
+            homes.append((row.where, CreatePropertyInput.parse(values)))
         except (Unreadable, InvalidInput, LimitExceeded) as error:
-            problems.append(Problem(f"Row {number}", f"skipped, because {error}".rstrip(".")))
-    return rows, problems
+            problems.append(Problem(row.where, f"skipped, because {error}".rstrip(".")))
+    return homes, problems
 
 
-async def _store(rows: list[_Row], problems: list[Problem], work: Work) -> ImportReport:
+def _unread_columns(table: Table[str], rows: list[Row[str]]) -> Iterator[Problem]:
+    used = {at for row in rows for at, cell in enumerate(row.cells) if cell.strip()}
+    for at, header in enumerate(table.headers):
+        if at in used and at not in table.positions.values():
+            cause = (
+                "not imported, because a property has no such detail, or another column gives it"
+            )
+            yield Problem(f"Column {quoted(header)}", cause)
+
+
+def _notes_among(rows: list[Row[str]]) -> set[int]:
+    """A footer or a heading is one cell after a gap, where the properties have more."""
+    if all(len(row.filled) == 1 for row in rows):
+        return set()
+    return {
+        row.number
+        for above, row in pairwise(rows)
+        if len(row.filled) == 1 and row.number > above.number + 1
+    }
+
+
+async def _store(rows: list[_Home], problems: list[Problem], work: Work) -> ImportReport:
     await lock_organization(work)
     counts: Counter[str] = Counter()
     problems, first_rows = list(problems), dict[str, str]()

@@ -13,8 +13,9 @@ from typing import Any
 
 from domain.imports.ical import Calendar
 from domain.imports.matching import KnownStay, Source, SourceKind, match_stays, name_words
-from domain.imports.stays import Problem, Stay, StayStatus
+from domain.imports.stays import Problem, Stay
 from domain.imports.text import quoted
+from domain.rentals.records import ReservationStatus
 
 CANCEL_AFTER = timedelta(minutes=15)
 # When this many upcoming stays vanish together, and they are most of them, the feed is at fault.
@@ -123,7 +124,7 @@ def reconcile_poll(
         record
         for record in known
         if record.source == source
-        and record.stay.status is not StayStatus.CANCELLED
+        and record.stay.status is not ReservationStatus.CANCELLED
         and record.stay.check_out_at > now
     ]
     undecided = calendar.undecided - {None}
@@ -148,7 +149,7 @@ def _untrimmed(fresh: list[Stay], known: list[Stay], now: datetime) -> list[Stay
 
     def restore(stay: Stay) -> Stay:
         old = under_way.get(stay.departure_day)
-        if old is None or stay.status is not StayStatus.UNVERIFIED:
+        if old is None or stay.status is not ReservationStatus.UNVERIFIED:
             return stay
         trimmed = old.arrival_day < stay.arrival_day <= stay.rental.day_of(now)
         return replace(stay, check_in_at=old.check_in_at) if trimmed else stay
@@ -181,7 +182,7 @@ def _plan_absent(plan: Plan, record: KnownStay, now: datetime) -> None:
 
 
 def _cancel(record: KnownStay) -> Change:
-    cancelled = replace(record.stay, status=StayStatus.CANCELLED)
+    cancelled = replace(record.stay, status=ReservationStatus.CANCELLED)
     return Change(Outcome.CANCELLED, record, cancelled, record.source)
 
 
@@ -214,7 +215,9 @@ def _may_match(source: Source, owner: Source) -> bool:
 
 def _follow(old: Stay, new: Stay) -> Stay:
     """The stay as its own source now gives it. What the source does not say is kept."""
-    stay = _with_details(old, new, overwrite=new.status in (old.status, StayStatus.CONFIRMED))
+    stay = _with_details(
+        old, new, overwrite=new.status in (old.status, ReservationStatus.CONFIRMED)
+    )
     keeps_arrival = "check_in_at" in new.assumed and new.arrival_day == old.arrival_day
     keeps_departure = "check_out_at" in new.assumed and new.departure_day == old.departure_day
     check_in_at = old.check_in_at if keeps_arrival else new.check_in_at
@@ -222,7 +225,7 @@ def _follow(old: Stay, new: Stay) -> Stay:
     if check_out_at <= check_in_at:
         check_in_at, check_out_at = new.check_in_at, new.check_out_at
     # A feed that cannot tell guests from closures does not undo what someone has verified.
-    says_less = new.status is StayStatus.UNVERIFIED and not _is_cancelled(old)
+    says_less = new.status is ReservationStatus.UNVERIFIED and not _is_cancelled(old)
     return replace(
         stay,
         check_in_at=check_in_at,
@@ -239,7 +242,7 @@ def _plan_addition(plan: Plan, record: KnownStay, new: Stay, source: Source) -> 
     overwrite = source.kind is SourceKind.CSV and owner is not SourceKind.MANUAL
     stay = _with_details(old, new, overwrite)
     same_days = (old.arrival_day, old.departure_day) == (new.arrival_day, new.departure_day)
-    verifies = old.status is StayStatus.UNVERIFIED and same_days and not _is_cancelled(new)
+    verifies = old.status is ReservationStatus.UNVERIFIED and same_days and not _is_cancelled(new)
     # Nothing else would ever cancel a stay that came from an uploaded calendar.
     cancels = _is_cancelled(new) and owner is SourceKind.CALENDAR_FILE
     if verifies or cancels:
@@ -291,4 +294,4 @@ def _report_moves(plan: Plan, known: list[KnownStay]) -> None:
 
 
 def _is_cancelled(stay: Stay) -> bool:
-    return stay.status is StayStatus.CANCELLED
+    return stay.status is ReservationStatus.CANCELLED

@@ -1,21 +1,14 @@
 """What both readers produce, and the property that gives a stay its times."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from enum import StrEnum
 from zoneinfo import ZoneInfo
+
+from domain.rentals.records import ReservationStatus
 
 # A year outside this range is a typing mistake.
 PLAUSIBLE_YEARS = range(1990, 2100)
-
-
-class StayStatus(StrEnum):
-    CONFIRMED = "CONFIRMED"
-    TENTATIVE = "TENTATIVE"
-    UNVERIFIED = "UNVERIFIED"
-    CANCELLED = "CANCELLED"
 
 
 class Unreadable(ValueError):
@@ -35,12 +28,12 @@ class Problem:
 class Rental:
     """As much of a property as an import needs."""
 
-    id: Hashable
+    id: str
     name: str
     zone: ZoneInfo
-    check_in_time: time = time(16)
-    check_out_time: time = time(11)
-    currency: str | None = None
+    check_in_time: time
+    check_out_time: time
+    currency: str
 
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(self.zone).date()
@@ -53,7 +46,7 @@ class Stay:
     rental: Rental
     check_in_at: datetime
     check_out_at: datetime
-    status: StayStatus = StayStatus.CONFIRMED
+    status: ReservationStatus = ReservationStatus.CONFIRMED
     external_id: str | None = None
     confirmation_code: str | None = None
     guest_name: str | None = None
@@ -63,7 +56,6 @@ class Stay:
     guests: int | None = None
     amount: Decimal | None = None
     currency: str | None = None
-    listing: str | None = field(default=None, compare=False)
     where: str = field(default="", compare=False)
     # The fields that hold a default, which must not replace something that is known.
     assumed: tuple[str, ...] = field(default=(), compare=False)
@@ -75,6 +67,14 @@ class Stay:
     @property
     def departure_day(self) -> date:
         return self.rental.day_of(self.check_out_at)
+
+    @property
+    def days(self) -> tuple[date, date]:
+        return self.arrival_day, self.departure_day
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.status is ReservationStatus.CANCELLED
 
     @property
     def nights(self) -> int:

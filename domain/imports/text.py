@@ -22,6 +22,10 @@ def fold(text: str) -> str:
     return " ".join(_WORD.findall(plain.casefold()))
 
 
+def has_words(text: str) -> bool:
+    return _WORD.search(text) is not None
+
+
 def quoted(text: str) -> str:
     return f'"{text}"' if len(text) <= 60 else f'"{text[:60]}…"'
 

@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo
 from domain.access.actor import Actor
 from domain.catalog import OPERATIONS
 from domain.desk import Desk
-from domain.imports.files import ImportPreview, ImportReservationsInput, import_file
+from domain.imports.files import ImportReservationsInput, import_file
+from domain.imports.previews import ImportPreview
 from domain.imports.report import ImportReport
 from domain.imports.text import fold
 from domain.operations.requests import request

@@ -1,6 +1,6 @@
 """A ledger that stores plans as the database would, and builders of small files."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -11,8 +11,8 @@ from domain.imports.reconcile import reconcile_calendar_file, reconcile_csv, rec
 from domain.imports.stays import Problem, Rental, Stay
 
 DENVER = ZoneInfo("America/Denver")
-LARCH = Rental("larch", "Larch 4B", DENVER)
-SPRUCE = Rental("spruce", "Spruce 2", DENVER)
+LARCH = Rental("larch", "Larch 4B", DENVER, time(16), time(11), "USD")
+SPRUCE = Rental("spruce", "Spruce 2", DENVER, time(16), time(11), "USD")
 
 
 def sample(number):
@@ -34,8 +34,12 @@ def calendar(*entries, producer="-//Some PMS//EN"):
     return "\r\n".join(["BEGIN:VCALENDAR", f"PRODID:{producer}", *entries, "END:VCALENDAR", ""])
 
 
+def open_csv(content, default=LARCH, **choices):
+    return CsvExport(content, [LARCH, SPRUCE], default, CsvChoices(**choices))
+
+
 def read_csv(content, default=LARCH, **choices):
-    results = list(CsvExport(content, [LARCH, SPRUCE], default, CsvChoices(**choices)).read())
+    results = list(open_csv(content, default, **choices).read())
     stays = [result for result in results if isinstance(result, Stay)]
     return stays, [str(result) for result in results if isinstance(result, Problem)]
 
@@ -58,7 +62,7 @@ class Ledger:
         return self.store(reconcile_calendar_file(self.records.values(), fresh))
 
     def import_csv(self, content, default=LARCH):
-        rows = CsvExport(content, [LARCH, SPRUCE], default).read()
+        rows = open_csv(content, default).read()
         return self.store(reconcile_csv(self.records.values(), rows))
 
     def store(self, plan):

@@ -6,11 +6,10 @@ import pytest
 
 from domain.errors import InvalidInput, LimitExceeded
 from domain.imports.columns import Column
-from domain.imports.csv_export import CsvExport
 from domain.imports.dates import DateOrder
-from domain.imports.stays import StayStatus
 from domain.limits import CSV_LINES
-from tests.imports.support import LARCH, SPRUCE, read_csv, sample, utc
+from domain.rentals.records import ReservationStatus
+from tests.imports.support import LARCH, SPRUCE, open_csv, read_csv, sample, utc
 
 MARCH = (utc(3, 4, 23), utc(3, 6, 18))
 ROWS = list(csv.reader(io.StringIO(sample(9).lstrip("\ufeff"))))[:-1]
@@ -34,7 +33,7 @@ def one_cell(header, *values):
         "sep=;\n" + saved(ROWS, delimiter=";"),
         saved([["Reservations, 2027"], ["Listing", "all"], [], *ROWS, [""] * 13]),
         saved([*ROWS, ["Total", *[""] * 11, "$2,497.75"]]),
-        saved([*ROWS[:3], [], ROWS[0], *ROWS[3:]]),
+        saved([*ROWS[:3], [], ["---"] * 13, ROWS[0], *ROWS[3:]]),
         saved([[f" {name.upper()} " for name in ROWS[0]], *ROWS[1:]]),
         saved([[*reversed(row), ""] for row in ROWS]),
     ],
@@ -85,6 +84,7 @@ def test_date_spellings(spelling):
         "2027-03-04 3:30 PM,2027-03-06 10 am,,",
         "2027-03-04T22:30:00Z,2027-03-06T18:00:00+01:00,,",
         "2027-03-04,2027-03-06,15:30,10",
+        "2027-03-04,2027-03-06,15.30 Uhr,10h00",
         "46450.645833,46452.416667,,",
     ],
 )
@@ -125,7 +125,7 @@ def test_unproved_date_order_is_asked_for(more, cause):
         ("₹1,14,000.00", "114000", "INR"),
         ("(CA$20.00)", "-20", "CAD"),
         ("-£20", "-20", "GBP"),
-        ("702", "702", None),
+        ("702", "702", "USD"),
     ],
 )
 def test_amounts(text, amount, currency):
@@ -154,7 +154,7 @@ def test_other_rows_or_the_header_settle_an_ambiguous_amount():
 
 @pytest.mark.parametrize(
     ("header", "text"),
-    [("Price", "1.234"), ("Price", "#REF!"), ("Adults", "NaN"), ("Phone", "1.30356E+10")],
+    [("Total (KWD)", "1.234"), ("Price", "#REF!"), ("Adults", "NaN"), ("Phone", "1.30356E+10")],
 )
 def test_bad_detail_is_reported_and_the_stay_is_kept(header, text):
     (stay,), (problem,) = read_csv(one_cell(header, text))
@@ -179,6 +179,13 @@ def test_statuses(text, status):
     assert read_csv(one_cell("Status", text))[0][0].status == status
 
 
+def test_cancelled_column_cancels_only_where_it_says_so():
+    cells = ["2027-01-09", "WAHR", "FALSCH", "", "Not cancelled"]
+    stays, (problem,) = read_csv(one_cell("Cancelled", *cells))
+    assert [stay.is_cancelled for stay in stays] == [True, True, False, False]
+    assert '"Not cancelled" is neither yes nor no' in problem
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
@@ -186,6 +193,7 @@ def test_statuses(text, status):
         ("B,Mar 4,Mar 6,,ok", '"Mar 4" is not a date'),
         ("B,2027-03-06,2027-03-04,,ok", "not after the check-in"),
         ("B,2027-03-04,2027-03-06,5,ok", "is 2 nights, but the row says 5"),
+        ("B,27-03-04,27-03-06,,ok", "write the years in full"),
         ("B,,,,ok", "no check-in date"),
         ("B,2027-03-04,2027-03-06,2,Maybe", '"Maybe" is unknown'),
         ("B,2027-03-04,2027-03-06,2,Owner stay", "blocked dates"),
@@ -211,23 +219,25 @@ def test_listings_match_whole_names_only():
 
 def test_unknown_headers_are_previewed_and_mapped_by_hand():
     content = "Varaukset\n\nVieras;Tulo;Lähtö;Tila\nAna Ruiz;2027-03-04;2027-03-06;Peruttu\n"
-    preview = CsvExport(content).preview()
-    assert (preview.headers, preview.columns) == (["Vieras", "Tulo", "Lähtö", "Tila"], {})
-    assert preview.rows == [["Ana Ruiz", "2027-03-04", "2027-03-06", "Peruttu"]]
-    assert "check-in or the check-out" in preview.questions[0]
-    assert "Choose the property" in preview.questions[1]
+    file = open_csv(content, default=None)
+    assert (file.table.headers, file.table.positions) == (["Vieras", "Tulo", "Lähtö", "Tila"], {})
+    dates, home = file.questions()
+    assert "check-in or the check-out" in dates.message
+    assert "Choose the property" in home.message
     columns = {Column.CHECK_IN: "tulo", Column.CHECK_OUT: "Lähtö", Column.STATUS: "Tila"}
-    (stay,), _ = read_csv(content, columns=columns, statuses={"peruttu": StayStatus.CANCELLED})
+    (stay,), _ = read_csv(
+        content, columns=columns, statuses={"peruttu": ReservationStatus.CANCELLED}
+    )
     assert (stay.check_in_at, stay.check_out_at, stay.status) == (*MARCH, "CANCELLED")
     with pytest.raises(InvalidInput, match='no column named "Saapuu"'):
         read_csv(content, columns={Column.CHECK_IN: "Saapuu"})
 
 
-def test_preview_shows_what_was_detected():
-    preview = CsvExport(sample(9), [LARCH]).preview(rows=2)
-    assert (preview.row_count, len(preview.rows), len(preview.stays)) == (5, 2, 2)
-    assert (preview.date_order, preview.columns[Column.AMOUNT]) == ("MONTH_FIRST", "Earnings")
-    assert preview.listings == {"Larch 4B, creek view": LARCH, "Unmapped cabin": None}
+def test_survey_shows_what_was_detected():
+    file = open_csv(sample(9))
+    assert (file.row_count, len(list(file.read(most_rows=2)))) == (5, 2)
+    assert (file.date_order, file.table.header_of(Column.AMOUNT)) == ("MONTH_FIRST", "Earnings")
+    assert file.listings == {"Larch 4B, creek view": LARCH, "Unmapped cabin": None}
 
 
 @pytest.mark.parametrize(

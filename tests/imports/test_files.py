@@ -8,6 +8,7 @@ import pytest
 from domain.imports.files import ImportReservationsInput, import_file
 from domain.imports.ledger import STAYS_PER_TRANSACTION
 from tests.imports.support import calendar, entry, sample
+from tests.support.marks import one_database
 from tests.support.processes import Install
 from tests.support.rentals import rejects
 from tests.support.scenes import create, nodes
@@ -119,6 +120,26 @@ async def test_spreadsheets_of_properties_and_of_stays(api):
     extended = await upload(entry("b", "20270301", "20270306"))
     assert extended["updated"] == 0
     assert "keeps the dates that it had" in extended["problems"][0]
+
+
+@one_database
+async def test_a_spreadsheet_changes_no_detail_of_a_property(api):
+    content = """Name,ID,Time zone,Check-in (24h),Currency,Wi-Fi password,Door code,Notes
+Larch 4B,4012.0,america/new york,16.00,€,two  spaces,="0142","Bins: Monday
+Gate: left"
+Spruce 2,1.23457E+17,,,,,,
+Aspen 7,,,,,,1.2E+11,
+
+Exported on 4 January,,,,,,,"""
+    report = await api.mutate("importProperties", REPORT, content=content)
+    causes = ('rounded "1.23457E+17"', 'rounded "1.2E+11"', "looks like a note")
+    assert all(cause in each for cause, each in zip(causes, report["problems"], strict=True))
+    details = "externalId timezone checkInTime currency wifiPassword doorCode notes"
+    [larch] = await nodes(api, "properties", details)
+    assert list(larch.values()) == [
+        *("4012", "America/New_York", "16:00", "EUR"),
+        *("two  spaces", "0142", "Bins: Monday\nGate: left"),
+    ]
 
 
 async def test_the_command(tmp_path):

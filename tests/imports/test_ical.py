@@ -41,7 +41,8 @@ def test_blocks_are_not_stays(title):
 
 
 def test_description_gives_the_guest():
-    text = r"DESCRIPTION:Guest: Ana Ruiz\nPHONE: +1 303 555 0101\nE-mail: a@example.com\nGuests: 3"
+    text = r"DESCRIPTION:Guest: Ana Ruiz\nPHONE: +1 303 555 0101\n"
+    text += r"E-mail: a@example.com\nGuests: 3 adults"
     (stay,) = read(entry("1", "20270301", "20270304", "Larch", text)).stays
     assert (stay.status, stay.guest_name, stay.phone_last4) == ("CONFIRMED", "Ana Ruiz", "0101")
     assert (stay.guest_email, stay.guests) == ("a@example.com", 3)
@@ -101,6 +102,17 @@ def test_latest_revision_of_an_entry_wins():
 def test_line_ends_and_a_byte_order_mark_make_no_difference(line_end):
     saved = "\ufeff\n" + line_end.join(sample(7).splitlines()) + "\n\n"
     assert read_calendar(saved, LARCH) == read_calendar(sample(7), LARCH)
+
+
+def test_spaces_at_a_fold_lose_neither_the_code_nor_the_phone():
+    text = r"DESCRIPTION:Reservation URL: https://www.airbnb.com/hosting/reservations/details/"
+    text += r"HMTEST000A\nPhone Number (Last 4 Digits): 0142"
+    for at in range(text.index("//"), len(text)):
+        if text[at - 1] != "\\":
+            (stay,) = read(
+                entry("1", "20270301", "20270304", "", text[:at] + " ", f"  {text[at:]}")
+            ).stays
+            assert (stay.confirmation_code, stay.phone_last4) == ("HMTEST000A", "0142"), at
 
 
 def test_no_truncation_or_lost_marker_passes_for_a_calendar():

@@ -1,11 +1,11 @@
-"""Counts and amounts of money, as different countries write them."""
+"""Counts, amounts, codes and yes or no, as different countries and spreadsheets write them."""
 
 import re
 import unicodedata
 from decimal import Decimal
 
 from domain.imports.stays import Unreadable
-from domain.imports.text import quoted
+from domain.imports.text import fold, quoted
 
 _SIGNS = {
     "€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₱": "PHP", "฿": "THB", "₪": "ILS", "₺": "TRY",
@@ -27,19 +27,51 @@ _DIGITS = {
     for mark, groups in (".,", ",.")
 }  # fmt: skip
 _MAX_AMOUNT = 10**12
+_SMALL_NUMBER = re.compile(r"(\d{1,4}(?:\.\d+)?(?:[eE]\+?0?\d)?)(?: [^\W\d]+)?")
+_ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+?\d+|\dE\+\d+", re.IGNORECASE)
+_FORMATTED_NUMBER = re.compile(r"(\d{1,3}(?:[ ,.'’]\d{3})+|\d+)(?:[.,]00?)?")
+# A spreadsheet saves TRUE and FALSE in its own language.
+_YES = ("yes", "y", "x", "1", "true", "ja", "wahr", "oui", "vrai", "si", "verdadero")
+_NO = ("no", "n", "0", "false", "nein", "falsch", "non", "faux", "falso")
+
+
+def read_yes_or_no(text: str) -> bool:
+    if fold(text) not in _YES + _NO:
+        raise Unreadable(f"{quoted(text)} is neither yes nor no")
+    return fold(text) in _YES
+
+
+def unrounded(text: str) -> str:
+    """A spreadsheet turns a long run of digits into 1.23457E+11, and the rest is lost."""
+    if _ROUNDED_BY_SPREADSHEET.fullmatch(text):
+        raise Unreadable(f"a spreadsheet has rounded {quoted(text)}; save that column as text")
+    return text
+
+
+def read_id(text: str) -> str:
+    """Without the separators and decimals that a spreadsheet gives to one that is all digits."""
+    number = _FORMATTED_NUMBER.fullmatch(unrounded(text))
+    return re.sub(r"\D", "", number[1]) if number else text
+
+
+def read_number(text: str) -> float:
+    """A small one, of rooms or people, so that a comma in it can only be a decimal mark."""
+    if number := _SMALL_NUMBER.fullmatch(unicodedata.normalize("NFKC", text).replace(",", ".")):
+        return float(number[1])
+    raise Unreadable(f"{quoted(text)} is not a number")
 
 
 def read_count(text: str) -> int:
-    plain = unicodedata.normalize("NFKC", text).replace(",", ".")
-    if number := re.fullmatch(r"(\d{1,4}(?:\.\d+)?(?:[eE]\+?0?\d)?)(?: [^\W\d]+)?", plain):
-        value = Decimal(number[1])
-        if value == int(value) < 10_000:
-            return int(value)
-    raise Unreadable(f"{quoted(text)} is not a whole number")
+    number = read_number(text)
+    if not number.is_integer() or number >= 10_000:
+        raise Unreadable(f"{quoted(text)} is not a whole number under 10,000")
+    return int(number)
 
 
-def read_currency(text: str, usual: str | None) -> str | None:
+def read_currency(text: str, usual: str | None = None) -> str | None:
     sign = unicodedata.normalize("NFKC", text).upper().replace(" ", "").strip(".")
+    if sign in _SHARED_SIGNS and usual is None:
+        raise Unreadable(f"{quoted(text)} is the sign of several currencies; write it like USD")
     if sign in _SHARED_SIGNS:
         return usual if usual in _SHARED_SIGNS[sign] else _SHARED_SIGNS[sign][0]
     if sign in _SIGNS:

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 from domain.imports.matching import KnownStay, Source, SourceKind
 from domain.imports.reconcile import Change
-from domain.imports.stays import Rental, Stay, StayStatus
+from domain.imports.stays import Rental, Stay
 from domain.imports.text import last_four_digits
-from domain.rentals.records import Property, Reservation, ReservationStatus
+from domain.rentals.records import Property, Reservation
 
 _COLUMNS: Mapping[str, str] = {
     "check_in_at": "check_in_at",
@@ -34,7 +34,7 @@ def rental_of(home: Property) -> Rental:
 def known_stay(row: Reservation, rental: Rental) -> KnownStay:
     stay = Stay(
         rental,
-        status=StayStatus(row.status),
+        status=row.status,
         phone_last4=row.phone_last4 or last_four_digits(row.guest_phone or ""),
         **{field: getattr(row, column) for field, column in _COLUMNS.items()},
     )
@@ -46,7 +46,7 @@ def columns_of(change: Change) -> dict[str, Any]:
     stay, source = change.stay, change.source
     return {column: getattr(stay, field) for field, column in _COLUMNS.items()} | {
         "property_id": stay.rental.id,
-        "status": ReservationStatus(stay.status),
+        "status": stay.status,
         "phone_last4": stay.phone_last4,
         "source": None if source.kind is SourceKind.MANUAL else source.kind.value,
         "source_key": source.key or None,
