@@ -8,12 +8,13 @@ from domain import limits
 from domain.access.actor import Actor
 from domain.desk import Desk, Work
 from domain.errors import InvalidInput, NotFound
+from domain.imports.changes import Plan
 from domain.imports.columns import Column
 from domain.imports.csv_export import CsvChoices, CsvExport
 from domain.imports.dates import DateOrder
 from domain.imports.ical import Calendar, is_calendar, read_calendar
 from domain.imports.ledger import Ledger
-from domain.imports.reconcile import Plan, reconcile_calendar_file, reconcile_csv
+from domain.imports.reconcile import reconcile_calendar_file, reconcile_csv
 from domain.imports.records import FileImport
 from domain.imports.report import ImportReport
 from domain.imports.stays import Rental, Stay

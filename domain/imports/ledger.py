@@ -17,9 +17,9 @@ import sqlalchemy as sa
 from domain.access.actor import Actor
 from domain.db.sql import among
 from domain.desk import Desk, Work
+from domain.imports.changes import Change, Outcome, Plan
 from domain.imports.matching import KnownStay, match_stays
 from domain.imports.overlaps import Span, without_overlaps
-from domain.imports.reconcile import Change, Outcome, Plan
 from domain.imports.report import ImportReport
 from domain.imports.stays import Problem, Rental
 from domain.imports.stored import columns_of, known_stay

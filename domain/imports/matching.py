@@ -13,6 +13,13 @@ from domain.rentals.records import ReservationStatus
 
 # Bounds the work for a file in which thousands of rows share their dates.
 _MAX_CANDIDATES = 20
+# How much a status says about a booking.
+CERTAINTY = {
+    ReservationStatus.UNVERIFIED: 0,
+    ReservationStatus.TENTATIVE: 1,
+    ReservationStatus.CONFIRMED: 2,
+    ReservationStatus.CANCELLED: 3,
+}
 
 
 class SourceKind(StrEnum):
@@ -38,19 +45,37 @@ class KnownStay:
     missing_since: datetime | None = None
 
 
+_Evidence = list[tuple[Callable[[Stay], Hashable], Callable[[KnownStay, Stay], bool]]]
+"""Pairs of what two stays must share, and what else must then hold."""
+
+
 def name_words(stay: Stay) -> frozenset[str]:
     return frozenset(fold(stay.guest_name or "").split())
 
 
+def names_a_guest(stay: Stay) -> bool:
+    return bool(stay.confirmation_code or stay.guest_name or stay.phone_last4)
+
+
 def match_stays(known: Iterable[KnownStay], fresh: Sequence[Stay]) -> list[KnownStay | None]:
-    """For each fresh stay, the record that it continues. Stronger evidence is used up first."""
+    """For each fresh stay, the record that it continues."""
+    return _match(known, fresh, _OF_CONTINUING)
+
+
+def match_repeats(known: Iterable[KnownStay], fresh: Sequence[Stay]) -> list[KnownStay | None]:
+    """For each fresh stay, the same booking in another calendar. Equal dates are not enough."""
+    return _match(known, fresh, _OF_REPEATING)
+
+
+def _match(
+    known: Iterable[KnownStay], fresh: Sequence[Stay], evidence: _Evidence
+) -> list[KnownStay | None]:
+    """Stronger evidence is used up first."""
     unclaimed = {record.id: record for record in known}
     matches: list[KnownStay | None] = [None] * len(fresh)
     # A guest who cancels and books again has two rows, and the live one continues the stay.
-    waiting = sorted(
-        range(len(fresh)), key=lambda at: fresh[at].status is ReservationStatus.CANCELLED
-    )
-    for key, accepts in _EVIDENCE:
+    waiting = sorted(range(len(fresh)), key=lambda at: fresh[at].is_cancelled)
+    for key, accepts in evidence:
         waiting = [at for at in waiting if matches[at] is None]
         if not waiting or not unclaimed:
             break
@@ -99,9 +124,7 @@ def _no_sign_of_another_guest(record: KnownStay, stay: Stay) -> bool:
     # Dates that were freed and then taken again belong to someone new, who needs a new door code.
     if record.missing_since and stay.external_id:
         return False
-    if (record.stay.status is ReservationStatus.CANCELLED) != (
-        stay.status is ReservationStatus.CANCELLED
-    ):
+    if record.stay.is_cancelled != stay.is_cancelled:
         return False
     return not _differ(record.stay.phone_last4, stay.phone_last4)
 
@@ -111,15 +134,27 @@ def _same_guest_or_closure(record: KnownStay, stay: Stay) -> bool:
     return _same_guest(record, stay) or (unverified and _no_sign_of_another_guest(record, stay))
 
 
-_EVIDENCE: list[tuple[Callable[[Stay], Hashable], Callable[[KnownStay, Stay], bool]]] = [
+def _one_is_an_echo(record: KnownStay, stay: Stay) -> bool:
+    """A mirror shows no more than the calendar that it copies, and often only the dates."""
+
+    def echoes(copy: Stay, original: Stay) -> bool:
+        return not names_a_guest(copy) and CERTAINTY[copy.status] <= CERTAINTY[original.status]
+
+    return echoes(stay, record.stay) or (echoes(record.stay, stay) and not stay.is_cancelled)
+
+
+_OF_CONTINUING: _Evidence = [
     (lambda s: s.external_id, _not_reused),
     (lambda s: s.confirmation_code and (s.confirmation_code, s.arrival_day), _not_reused),
     (lambda s: s.confirmation_code, _not_reused),
-    (
-        lambda s: (s.arrival_day, s.departure_day, name_words(s), s.status),
-        _no_sign_of_another_guest,
-    ),
-    (lambda s: (s.arrival_day, s.departure_day), _no_sign_of_another_guest),
+    (lambda s: (s.days, name_words(s), s.status), _no_sign_of_another_guest),
+    (lambda s: s.days, _no_sign_of_another_guest),
     (lambda s: s.arrival_day, _same_guest_or_closure),
     (lambda s: s.departure_day, _same_guest_or_closure),
+]
+_OF_REPEATING: _Evidence = [
+    (lambda s: s.confirmation_code, _not_reused),
+    (lambda s: s.arrival_day, _same_guest),
+    (lambda s: s.departure_day, _same_guest),
+    (lambda s: s.days, _one_is_an_echo),
 ]

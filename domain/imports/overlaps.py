@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from domain.imports.reconcile import Change
+from domain.imports.changes import Change
 from domain.imports.stays import Problem, Stay
 from domain.rentals.records import ReservationStatus
 

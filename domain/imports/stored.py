@@ -5,8 +5,8 @@ from datetime import time
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from domain.imports.changes import Change
 from domain.imports.matching import KnownStay, Source, SourceKind
-from domain.imports.reconcile import Change
 from domain.imports.stays import Rental, Stay
 from domain.imports.text import last_four_digits
 from domain.rentals.records import Property, Reservation

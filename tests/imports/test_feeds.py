@@ -1,11 +1,13 @@
 """The sample feeds, served over HTTP and polled through the API."""
 
 import asyncio
+from copy import copy
 
 import pytest
 
 from domain.imports.polling import poll_calendars
 from tests.imports.support import calendar, entry, sample, utc
+from tests.support.marks import one_database
 from tests.support.rentals import events_of, rejects
 from tests.support.scenes import create, fetch, key_with, nodes
 from tests.support.waiting import eventually
@@ -198,6 +200,27 @@ async def test_two_feeds_of_one_property(app, api, site, open_home):
     failed = await eventually(lambda: feed_errors(api))
     assert failed == ["127.0.0.1 answered 503."]
     assert site.requests[home.path] == polls + 1
+
+
+@one_database
+async def test_a_booking_that_two_feeds_list_is_one_stay_with_one_code(api, open_home):
+    airbnb = await open_home("Larch 4B")
+    vrbo = copy(airbnb)
+    vrbo.path = "/vrbo.ics"
+    for feed in (airbnb, vrbo):
+        await feed.poll(calendar())
+    await vrbo.poll(calendar(entry("v")))
+    [echo] = await vrbo.stays()
+    pin = await vrbo.pin_until(echo, "03-04T18:00")
+    assert (await airbnb.poll(calendar(entry("a", title="Ana (HMTEST000A)"))))["problems"] == []
+    assert (await vrbo.poll(calendar(entry("v"))))["problems"] == []
+    [stay] = await airbnb.stays()
+    assert (stay["id"], stay["status"], stay["guestName"]) == (echo["id"], "CONFIRMED", "Ana")
+    assert await airbnb.pin_until(stay, "03-04T18:00") == pin
+    assert len(await events_of(api, "reservation.created")) == 1
+
+    [clash] = (await vrbo.poll(calendar(entry("w", title="Reserved - Leo"))))["problems"]
+    assert "overlaps the confirmed stay" in clash
 
 
 async def feed_errors(api):

@@ -1,0 +1,111 @@
+"""One booking in two calendars, and two bookings of the same nights."""
+
+from dataclasses import replace
+
+import pytest
+
+from domain.imports.matching import Source, SourceKind
+from tests.imports.support import Ledger, calendar, entry, utc, writes
+
+CLOSED = "CLOSED - Not available"
+CODE = "Reserved (HMTEST000A)"
+
+
+def listing(site, title, start="20270301", end="20270304"):
+    """With a stay of its own, so that losing the other does not make the calendar suspect."""
+    month = {"airbnb": 6, "mirror": 7}[site]
+    entries = [entry(f"{site} 1", start, end, title)] if title else []
+    return calendar(*entries, entry(f"{site} 2", f"20270{month}01", f"20270{month}03"))
+
+
+class Home(Ledger):
+    def sees(self, site, title, *dates, day=10):
+        return self.poll(listing(site, title, *dates), utc(2, day), feed=site)
+
+    @property
+    def march(self):
+        stays = (each for each in self.records.values() if each.stay.check_in_at < utc(6, 1))
+        return [(each.stay.status, each.source.key) for each in stays]
+
+
+@pytest.fixture
+def home():
+    return Home()
+
+
+@pytest.mark.parametrize("mirror_first", [False, True])
+@pytest.mark.parametrize(
+    ("original", "copy"), [(CODE, CLOSED), (CODE, "Reserved"), ("Reserved", CLOSED)]
+)
+def test_the_calendar_that_knows_most_has_the_one_stay(home, original, copy, mirror_first):
+    polls = [("airbnb", original), ("mirror", copy)][:: -1 if mirror_first else 1]
+    for poll in polls:
+        home.sees(*poll)
+    for poll in polls:
+        plan = home.sees(*poll, day=11)
+        assert (writes(plan), plan.problems) == ([], [])
+    assert home.march == [("CONFIRMED", "airbnb")]
+
+
+@pytest.mark.parametrize(
+    ("original", "copy"),
+    [(CODE, "Ana Ruiz (HMTEST000A)"), ("Reserved - Ana", "Reserved - Ana Ruiz")],
+)
+def test_a_mirror_of_a_known_guest_does_not_decide_the_dates(home, original, copy):
+    home.sees("airbnb", original, "20270301", "20270306")
+    [problem] = home.sees("mirror", copy).problems
+    assert "kept as its calendar says: confirmed, 2027-03-01 to 2027-03-06" in problem.cause
+    assert home.march == [("CONFIRMED", "airbnb")]
+    assert home.stays[0].guest_name.startswith("Ana")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (CODE, "Reserved (HMTEST000B)"),
+        (CODE, "Reserved - Leo"),
+        ("Reserved - Ana", "Reserved - Leo"),
+        ("Tentative - Ana", "Reserved"),
+        ("Reserved", "Tentative - Ana"),
+    ],
+)
+def test_another_guest_on_the_same_nights_is_another_stay(home, first, second):
+    home.sees("airbnb", first)
+    home.sees("mirror", second)
+    assert [site for _, site in home.march] == ["airbnb", "mirror"]
+
+
+@pytest.mark.parametrize(
+    ("copy", "meanwhile"), [(CODE, []), ("Reserved", ["UNVERIFIED"]), (CLOSED, ["UNVERIFIED"])]
+)
+def test_a_mirror_that_lags_does_not_undo_a_cancellation(home, copy, meanwhile):
+    for title, day in ((CODE, 10), (None, 11), (None, 12), (None, 13)):
+        home.sees("airbnb", title, day=day)
+        home.sees("mirror", copy, day=day)
+    assert [status for status, _ in home.march] == ["CANCELLED", *meanwhile]
+    for day in (14, 15):
+        home.sees("mirror", None, day=day)
+    assert {status for status, _ in home.march} == {"CANCELLED"}
+
+
+def test_a_mirror_that_catches_up_with_new_dates_leaves_one_stay(home):
+    moved = "20270310", "20270312"
+    home.sees("airbnb", CODE, *moved)
+    home.sees("mirror", "Reserved")
+    home.sees("mirror", "Reserved", *moved)
+    assert writes(home.sees("mirror", "Reserved", *moved)) == []
+    assert home.march == [("CONFIRMED", "airbnb"), ("CANCELLED", "mirror")]
+
+
+def test_a_closure_trimmed_each_day_still_repeats_a_stay_entered_by_hand(home):
+    home.import_csv("Guest,From,To\nAna,2027-03-01,2027-03-04")
+    home.records[0] = replace(home.records[0], source=Source(SourceKind.MANUAL))
+    assert writes(home.poll(calendar(entry("1", "20270302", title=CLOSED)), utc(3, 2))) == []
+
+
+def test_an_export_shows_the_guest_whom_a_closure_hid(home):
+    home.sees("airbnb", CODE)
+    home.sees("mirror", CLOSED)
+    home.import_csv("Code,Guest,From,To\n4012,Leo,2027-03-01,2027-03-04")
+    home.sees("mirror", CLOSED)
+    assert home.march == [("CONFIRMED", "airbnb"), ("CONFIRMED", "mirror")]
