@@ -3,6 +3,8 @@
 // A screen is a module in screens/ whose default export takes { params, signal } and gives an
 // element. `signal` aborts when the person leaves.
 
+import { may } from "./lib/viewer.js";
+
 /** [address, module, the permission that it needs] */
 export const ROUTES = [
   ["/inbox", "inbox/inbox", "view_agents"],
@@ -102,6 +104,7 @@ export const CONNECTORS = [
   ["MCP servers", "/connectors/mcp"],
 ];
 
-export function permissionFor(address) {
-  return ROUTES.find(([pattern]) => pattern === address)[2];
+/** Those of these links, each [label, address], that the viewer's role may open. */
+export function openToViewer(links) {
+  return links.filter(([, href]) => may(ROUTES.find(([address]) => address === href)[2]));
 }

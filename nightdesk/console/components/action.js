@@ -10,9 +10,7 @@ const DECISION = `id approvalStatus executionStatus error editedArguments decisi
   decidedAt decidedBy { id name }`;
 export const OUTCOME = `${DECISION} result`;
 export const ACTION = `${DECISION} toolName arguments sandbox createdAt preview { summary }
-  rule { name }  agent { id name model } property { id name timezone }`;
-
-const NOT_DECIDED = { PENDING: "Waits for a decision", EXPIRED: "Expired before anyone decided" };
+  rule { name } agent { id name model } property { id name timezone }`;
 
 export function actionTitle(action) {
   return action.preview?.summary ?? words(action.toolName);
@@ -26,12 +24,15 @@ function isUndelivered({ toolName, result }) {
   return toolName === "sendGuestMessage" && result?.deliverable === false;
 }
 
+export function approvalBadge({ approvalStatus, rule }) {
+  if (approvalStatus !== "AUTO_EXECUTED") return status(approvalStatus);
+  return badge(rule ? "By rule" : "Auto");
+}
+
 export function actionBadges(action) {
-  const { approvalStatus, executionStatus } = action;
+  const { executionStatus } = action;
   return [
-    approvalStatus === "AUTO_EXECUTED"
-      ? badge(action.rule ? "By rule" : "Auto")
-      : status(approvalStatus),
+    approvalBadge(action),
     (hasFailed(action) || executionStatus === "RUNNING") && status(executionStatus),
     action.sandbox && badge("Sandbox"),
   ];
@@ -42,7 +43,8 @@ export function outcomeText(action) {
   const { approvalStatus, decidedBy, decisionReason, editedArguments, error } = action;
   const who = decidedBy?.id === viewer.id ? "you" : decidedBy?.name;
   const decision = {
-    ...NOT_DECIDED,
+    PENDING: "Waits for a decision",
+    EXPIRED: "Expired before anyone decided",
     APPROVED: `Approved ${editedArguments ? "with edits " : ""}by ${who}`,
     REJECTED: `Rejected by ${who}`,
     AUTO_EXECUTED: action.rule ? `Ran by the rule “${action.rule.name}”` : "Ran without asking",
@@ -60,6 +62,16 @@ export function outcomeText(action) {
     NOT_RUN: error ?? decisionReason,
   }[action.executionStatus];
   return `${decision}. ${result ?? ""}`.trim();
+}
+
+/** What went in and what came out, as pairs for `facts`. */
+export function callFacts({ arguments: asked, editedArguments, result, property }) {
+  const zone = property?.timezone;
+  return [
+    ["Asked for", value(asked, zone)],
+    ["Edited to", editedArguments && value(editedArguments, zone)],
+    ["Result", result != null && value(result, zone)],
+  ];
 }
 
 /** The values that a proposal would change, before and after. Without a preview, its arguments. */

@@ -16,9 +16,14 @@ export function byRecord(name, label, key, kind) {
   return { name, label, type: "record", kind, apply: (value) => ({ [key]: [value] }) };
 }
 
-export function bySearch(key = "search") {
-  return { name: "q", label: "Search", type: "search", apply: (text) => ({ [key]: text }) };
-}
+export const byAgent = byRecord("agent", "Agent", "agentIds", "Agent");
+export const byProperty = byRecord("property", "Property", "propertyIds", "Property");
+export const bySearch = {
+  name: "q",
+  label: "Search",
+  type: "search",
+  apply: (search) => ({ search }),
+};
 
 /** Two filters, for whole days in the organization's zone. Both days are included. */
 export function byDates(key = "createdAt") {

@@ -65,6 +65,11 @@ export function figures(pairs) {
   );
 }
 
+/** One entry of an `ol.timeline`. */
+export function step(symbol, ...contents) {
+  return h("li", icon(symbol), h("div.stack.tight", contents));
+}
+
 export function disclosure(summary, ...contents) {
   return h("details.disclosure", h("summary", summary), h("div", contents));
 }

@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 import { watchPendingCount } from "../lib/pending.js";
 import { may, organization, viewer } from "../lib/viewer.js";
-import { MENU, SHORTCUTS, permissionFor } from "../routes.js";
+import { MENU, SHORTCUTS, openToViewer } from "../routes.js";
 import { dialog } from "./dialog.js";
 import { icon } from "./icon.js";
 
@@ -11,7 +11,7 @@ const SHORTCUTS_SHOWN = 4;
 
 export function menu() {
   const groups = Object.entries(MENU)
-    .map(([name, entries]) => [name, entries.filter(([, href]) => may(permissionFor(href)))])
+    .map(([name, entries]) => [name, openToViewer(entries)])
     .filter(([, entries]) => entries.length);
   const entries = groups.flatMap(([, each]) => each);
   const shortcuts = SHORTCUTS.flatMap((href) => entries.filter((entry) => entry[1] === href));

@@ -3,18 +3,29 @@
 const ALIASES_PER_REQUEST = 50;
 const UNREACHABLE = "Nightdesk cannot be reached. Check your connection and try again.";
 
+/** The mutations whose input type is not their name plus "Input". */
+const INPUT_TYPES = {
+  assignStream: "StreamInput",
+  unassignStream: "StreamInput",
+  deleteWebhookEndpoint: "WebhookEndpointInput",
+  testWebhookEndpoint: "WebhookEndpointInput",
+  sendSandboxEvent: "SandboxEventInput",
+  startReplay: "ReplayInput",
+};
+
+/** A failure that a person can be told about. Any other error is a fault of the console. */
 export class ApiError extends Error {
-  constructor({ message, extensions = {} }) {
+  constructor(message, { code, field } = {}) {
     super(message);
-    this.code = extensions.code;
-    this.field = extensions.field;
+    this.code = code;
+    this.field = field;
   }
 }
 
 /** Posts JSON to one of the /auth addresses. */
 export async function post(path, body = {}) {
   const answer = await send(path, body);
-  if (answer.errors) throw new ApiError(answer.errors[0]);
+  if (answer.errors) throw new ApiError(answer.errors[0].message, answer.errors[0].extensions);
   return answer;
 }
 
@@ -28,8 +39,7 @@ export async function lookUp(field, id, selection) {
     id,
   });
   if (found) return found;
-  const message = "It has been removed, or the address is wrong.";
-  throw new ApiError({ message, extensions: { code: "NOT_FOUND" } });
+  throw new ApiError("It has been removed, or the address is wrong.", { code: "NOT_FOUND" });
 }
 
 /** One page of a connection such as `tasks`, whose filter type is `type` + "Filter". */
@@ -54,16 +64,15 @@ export async function fetchAll(source) {
   return rows;
 }
 
-/** `type` is the input's GraphQL type, where that is not the mutation's name plus "Input". */
-export async function mutate(name, input, selection = "__typename", type) {
-  const [result] = await mutateEach(name, [input], selection, type);
+export async function mutate(name, input, selection = "__typename") {
+  const [result] = await mutateEach(name, [input], selection);
   if (result instanceof ApiError) throw result;
   return result;
 }
 
 /** Runs a mutation for each input, and gives each one's result or its ApiError. */
-export function mutateEach(name, inputs, selection, type) {
-  type ??= `${name[0].toUpperCase()}${name.slice(1)}Input`;
+export function mutateEach(name, inputs, selection) {
+  const type = INPUT_TYPES[name] ?? `${name[0].toUpperCase()}${name.slice(1)}Input`;
   const field = (variable) => `${name}(input: ${variable}) { ${selection} }`;
   return aliased("mutation", `${type}!`, field, inputs);
 }
@@ -83,7 +92,7 @@ async function aliased(operation, type, field, values) {
     const { data, errors = [] } = await send("/graphql", {
       query: `${operation}(${parameters}) { ${fields} }`,
       variables: Object.fromEntries(names.map((name, index) => [name, chunk[index]])),
-    }).catch((error) => ({ errors: [error] }));
+    }).catch(({ message, code }) => ({ errors: [{ message, extensions: { code } }] }));
     for (const name of names) {
       const error = errors.find(({ path }) => !path || path[0] === name);
       results.push(data?.[name] ?? (error ? failure(error) : null));
@@ -101,10 +110,9 @@ export function dataOf({ data, errors = [] }) {
   return data;
 }
 
-function failure(reported) {
-  const error = reported instanceof ApiError ? reported : new ApiError(reported);
-  if (error.code === "UNAUTHENTICATED") dispatchEvent(new Event("signed-out"));
-  return error;
+function failure({ message, extensions }) {
+  if (extensions?.code === "UNAUTHENTICATED") dispatchEvent(new Event("signed-out"));
+  return new ApiError(message, extensions);
 }
 
 async function send(path, body) {
@@ -113,6 +121,6 @@ async function send(path, body) {
     const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) });
     return await response.json();
   } catch {
-    throw new ApiError({ message: UNREACHABLE, extensions: { code: "UNAVAILABLE" } });
+    throw new ApiError(UNREACHABLE, { code: "UNAVAILABLE" });
   }
 }

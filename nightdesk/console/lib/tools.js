@@ -4,3 +4,8 @@ import { query } from "./api.js";
 export async function loadTools() {
   return (await query("{ tools { name kind description permission inputSchema } }")).tools;
 }
+
+/** A tool that reads may run at once, and one that changes something asks first. */
+export function cautiousMode({ kind }) {
+  return kind === "QUERY" ? "AUTO" : "ASK";
+}

@@ -75,6 +75,11 @@ export function dollars(amount) {
   return amount > 0 && amount < 0.005 ? "<$0.01" : `$${Number(amount).toFixed(2)}`;
 }
 
+/** What a guest pays. Null if there is no amount. */
+export function money(amount, currency) {
+  return amount && `${amount} ${currency ?? ""}`;
+}
+
 export function percent(share) {
   return `${Math.round(share * 100)}%`;
 }

@@ -2,7 +2,7 @@
 
 import { ACTION, actionBadges, actionTitle } from "../components/action.js";
 import { button, linkButton } from "../components/button.js";
-import { byChoice, byDates, byRecord } from "../components/filters.js";
+import { byAgent, byChoice, byDates, byProperty } from "../components/filters.js";
 import { page } from "../components/layout.js";
 import { listing } from "../components/listing.js";
 import { titled } from "../components/table.js";
@@ -62,11 +62,11 @@ export async function actionList(agentId) {
     source: SOURCE,
     within: agentId && { agentIds: [agentId] },
     filters: [
-      !agentId && byRecord("agent", "Agent", "agentIds", "Agent"),
+      !agentId && byAgent,
       byChoice("approval", "Approval", "approvalStatuses", APPROVALS),
       byChoice("outcome", "Outcome", "executionStatuses", OUTCOMES),
       byChoice("tool", "Tool", "toolNames", tools),
-      byRecord("property", "Property", "propertyIds", "Property"),
+      byProperty,
       byDates(),
     ],
     href: ({ id }) => `/actions/${id}`,

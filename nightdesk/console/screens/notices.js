@@ -1,5 +1,5 @@
 import { badge } from "../components/badge.js";
-import { byRecord } from "../components/filters.js";
+import { byProperty } from "../components/filters.js";
 import { page } from "../components/layout.js";
 import { listing } from "../components/listing.js";
 import { time } from "../components/time.js";
@@ -13,7 +13,7 @@ export default async function notices({ signal }) {
       type: "TeamNotice",
       selection: "text urgent fromGuest createdAt sender { name } property { name }",
     },
-    filters: [byRecord("property", "Property", "propertyIds", "Property")],
+    filters: [byProperty],
     columns: [
       ["Notice", ({ text }) => h("span.prose", text)],
       [

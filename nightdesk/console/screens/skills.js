@@ -1,5 +1,5 @@
 import { dialog } from "../components/dialog.js";
-import { createButton, dangerButton, mutationDialog } from "../components/editing.js";
+import { NAME_FIELD, createButton, dangerButton, mutationDialog } from "../components/editing.js";
 import { bySearch } from "../components/filters.js";
 import { page } from "../components/layout.js";
 import { listing } from "../components/listing.js";
@@ -8,7 +8,7 @@ import { h } from "../lib/dom.js";
 import { may } from "../lib/viewer.js";
 
 const FIELDS = [
-  { name: "name", required: true },
+  NAME_FIELD,
   { name: "content", label: "Know-how", type: "textarea", rows: 12, required: true },
 ];
 
@@ -26,7 +26,7 @@ export default async function skills() {
       type: "Skill",
       selection: "id name content version agents { name }",
     },
-    filters: [bySearch()],
+    filters: [bySearch],
     open: mayEdit ? edit : ({ name, content }) => dialog(name, h("p.prose", content)),
     columns: [
       ["Skill", ({ name, content }) => titled(name, content)],

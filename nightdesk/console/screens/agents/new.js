@@ -4,7 +4,7 @@ import { notice, page } from "../../components/layout.js";
 import { mutate, query } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { navigate, queryValue } from "../../lib/router.js";
-import { loadTools } from "../../lib/tools.js";
+import { cautiousMode, loadTools } from "../../lib/tools.js";
 import { may } from "../../lib/viewer.js";
 import { eventName, words } from "../../lib/words.js";
 import { TEMPLATES } from "./templates.js";
@@ -39,7 +39,7 @@ async function fillIn(template) {
   ]);
   const tools = available
     .filter(({ name, permission }) => template.tools.includes(name) && may(permission))
-    .map(({ name, kind }) => ({ name, mode: kind === "QUERY" ? "AUTO" : "ASK" }));
+    .map((tool) => ({ name: tool.name, mode: cautiousMode(tool) }));
   const free = eventTypes.filter((each) => !each.agent);
   const taken = eventTypes.filter((each) => each.agent && template.eventTypes.includes(each.name));
   const asks = tools

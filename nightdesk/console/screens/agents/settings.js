@@ -1,8 +1,6 @@
-import { button } from "../../components/button.js";
-import { formDialog } from "../../components/dialog.js";
+import { NAME_FIELD, dangerButton } from "../../components/editing.js";
 import { form } from "../../components/form.js";
 import { section } from "../../components/layout.js";
-import { mutate } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { navigate } from "../../lib/router.js";
 import { isScripted } from "../../lib/words.js";
@@ -52,17 +50,16 @@ export default async function settings({ params }) {
   };
   const standIn = isScripted(agent.model) && "This is a scripted stand-in. ";
   const identity = [
-    { name: "name", required: true },
+    NAME_FIELD,
     { name: "model", hint: [standIn, "Leave it empty for the server's default."] },
   ];
-  const remove = () =>
-    formDialog({
-      title: `Delete ${agent.name}?`,
-      intro: "Its waiting proposals expire, and its event types become free. Its history stays.",
-      submit: "Delete",
-      kind: "danger",
-      save: () => mutate("deleteAgent", { agentId: agent.id }).then(() => navigate("/agents")),
-    });
+  const remove = dangerButton("Delete", {
+    title: `Delete ${agent.name}?`,
+    intro: "Its waiting proposals expire, and its event types become free. Its history stays.",
+    mutation: "deleteAgent",
+    input: { agentId: agent.id },
+    then: () => navigate("/agents"),
+  });
   return agentPage(
     agent,
     h(
@@ -88,7 +85,7 @@ export default async function settings({ params }) {
         section({
           title: "Delete this agent",
           hint: "To stop it for a while, pause it.",
-          actions: button("Delete", remove, { kind: "danger" }),
+          actions: remove,
         }),
     ),
   );

@@ -1,10 +1,8 @@
-import { button } from "../../components/button.js";
-import { formDialog } from "../../components/dialog.js";
+import { dialogButton } from "../../components/editing.js";
 import { meta, section } from "../../components/layout.js";
 import { toast } from "../../components/toast.js";
 import { mutate, query } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { refresh } from "../../lib/router.js";
 import { eventName } from "../../lib/words.js";
 import { agentPage, loadAgent, mayEdit } from "./frame.js";
 
@@ -13,14 +11,16 @@ export default async function streams({ params }) {
     loadAgent(params.id),
     query("{ eventTypes { name description agent { id name } } }"),
   ]);
-  const send = (mutation, eventType) =>
-    mutate(mutation, { agentId: agent.id, eventType }, "id", "StreamInput");
+  const input = { agentId: agent.id };
 
   function row({ name, description, agent: holder }) {
     const isTaken = holder && holder.id !== agent.id;
     async function onchange({ target }) {
       try {
-        await send(target.checked ? "assignStream" : "unassignStream", name);
+        await mutate(target.checked ? "assignStream" : "unassignStream", {
+          ...input,
+          eventType: name,
+        });
         toast("Saved.");
       } catch (error) {
         target.checked = !target.checked;
@@ -45,27 +45,21 @@ export default async function streams({ params }) {
     );
   }
 
-  const addCustom = () =>
-    formDialog({
-      title: "Add a custom event type",
-      fields: [
-        {
-          name: "eventType",
-          required: true,
-          value: "custom.",
-          hint: "As your own system sends it, such as custom.pool_alarm.",
-        },
-      ],
-      submit: "Add",
-      save: ({ eventType }) => send("assignStream", eventType).then(refresh),
-    });
+  const hint = "As your own system sends it, such as custom.pool_alarm.";
+  const custom = {
+    title: "Add a custom event type",
+    submit: "Add",
+    mutation: "assignStream",
+    input,
+    fields: [{ name: "eventType", required: true, value: "custom.", hint }],
+  };
   return agentPage(
     agent,
     section(
       {
         title: "Events that wake it",
         hint: "Each type goes to one agent only.",
-        actions: mayEdit(agent) && button("Custom type", addCustom, { symbol: "plus" }),
+        actions: mayEdit(agent) && dialogButton("Custom type", custom, { symbol: "plus" }),
       },
       h("ul.settings", eventTypes.map(row)),
     ),

@@ -7,7 +7,7 @@ import { section } from "../../components/layout.js";
 import { toast } from "../../components/toast.js";
 import { mutate } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { loadTools } from "../../lib/tools.js";
+import { cautiousMode, loadTools } from "../../lib/tools.js";
 import { words } from "../../lib/words.js";
 import { agentPage, loadAgent, mayEdit } from "./frame.js";
 
@@ -37,9 +37,8 @@ export default async function tools({ params }) {
     members.sort((a, b) => b.tool.kind.localeCompare(a.tool.kind));
     const setAll = (modeOf) => () =>
       change(members.map(({ tool, setting }) => ({ ...setting(), mode: modeOf(tool) })));
-    const safely = setAll((tool) => (tool.kind === "QUERY" ? "AUTO" : "ASK"));
     const actions = mayEdit(agent) && [
-      button("Read, and ask to change", safely, { kind: "quiet" }),
+      button("Read, and ask to change", setAll(cautiousMode), { kind: "quiet" }),
       button(
         "All off",
         setAll(() => "DISABLED"),

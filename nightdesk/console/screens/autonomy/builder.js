@@ -23,7 +23,6 @@ export function openBuilder(agent, tools) {
   const element = dialog("New rule", h("div.stack", picker.element, choices, outcome));
   // What was tried must be what is added.
   element.addEventListener("input", () => fill(outcome));
-  outcome.addEventListener("click", ({ target }) => target.closest("a") && element.close());
 
   function offer(tool) {
     async function save(values) {

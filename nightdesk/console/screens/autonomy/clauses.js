@@ -138,5 +138,5 @@ function pace({ effect, perHour }) {
 }
 
 function refuse(field, message) {
-  throw new ApiError({ message, extensions: { code: "INVALID_INPUT", field } });
+  throw new ApiError(message, { code: "INVALID_INPUT", field });
 }

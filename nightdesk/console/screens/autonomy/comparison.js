@@ -1,6 +1,6 @@
 // A replay's sessions beside those that they replay, filled in as they finish.
 
-import { actionTitle } from "../../components/action.js";
+import { actionTitle, approvalBadge } from "../../components/action.js";
 import { badge, status } from "../../components/badge.js";
 import { button, linkButton } from "../../components/button.js";
 import { formDialog } from "../../components/dialog.js";
@@ -118,7 +118,7 @@ function pair({ original, replayed, calls }) {
   const row = ({ difference: kind, original: then, replayed: now }) =>
     h(
       "tr",
-      h("td", side(then, now), then && h("p.row", decision(then), meta(then.decisionReason))),
+      h("td", side(then, now), then && h("p.row", approvalBadge(then), meta(then.decisionReason))),
       h("td", side(now, then), h("p.row", badge(words(kind), TONES[kind]))),
     );
   const place = original?.property;
@@ -142,7 +142,9 @@ function side(action, other) {
   if (!action) return h("p.muted", "No such call");
   const title = actionTitle(action);
   const differs = ([name, own]) =>
-    other && JSON.stringify(other.arguments?.[name]) !== JSON.stringify(own) && !title.includes(own);
+    other &&
+    JSON.stringify(other.arguments?.[name]) !== JSON.stringify(own) &&
+    !title.includes(own);
   const values = Object.entries(action.arguments ?? {})
     .filter(differs)
     .map(([name, own]) => [`${fieldName(name)}: `, value(own, action.property?.timezone, name)]);
@@ -151,10 +153,6 @@ function side(action, other) {
     values.length > 0 && h("p", meta(...values)),
     action.error && h("p.muted", action.error),
   ];
-}
-
-function decision({ approvalStatus }) {
-  return approvalStatus === "AUTO_EXECUTED" ? badge("Auto") : status(approvalStatus);
 }
 
 function confirmAdoption(agent, { instructions, model, skills }) {

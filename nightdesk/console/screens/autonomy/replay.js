@@ -48,7 +48,7 @@ export default async function replay({ params, signal }) {
     { name: "model", label: "Another model", required: false, half: true },
   ];
   const values = { ...agent, skillIds: agent.skills.map(({ id }) => id), last: 20 };
-  const save = mayEdit(agent) && ((draft) => confirm({ agentId: agent.id, ...draft }));
+  const save = mayEdit(agent) && ((draft) => confirmCost({ agentId: agent.id, ...draft }));
   const columns = [
     ["Started", ({ createdAt, author }) => titled(time(createdAt), author?.name)],
     ["Size", ({ outcome }) => count(outcome.sessionCount, "session")],
@@ -71,12 +71,11 @@ export default async function replay({ params, signal }) {
   );
 }
 
-async function confirm(draft) {
+async function confirmCost(draft) {
   const { sessionCount, tokens, estimatedCost, tokensLeft } = (await query(ESTIMATE, draft))
     .estimate;
   if (!sessionCount) {
-    const message = "This agent has no completed session to replay yet.";
-    throw new ApiError({ message, extensions: { code: "CONFLICT" } });
+    throw new ApiError("This agent has no completed session to replay yet.", { code: "CONFLICT" });
   }
   formDialog({
     title: `Replay ${count(sessionCount, "session")}?`,
@@ -94,7 +93,7 @@ async function confirm(draft) {
     ),
     submit: "Start the replay",
     async save() {
-      const { id } = await mutate("startReplay", draft, "id", "ReplayInput");
+      const { id } = await mutate("startReplay", draft, "id");
       await navigate(`/agents/${draft.agentId}/replay?id=${id}`);
     },
   });

@@ -4,8 +4,7 @@ import { badge } from "../../components/badge.js";
 import { button } from "../../components/button.js";
 import { difference } from "../../components/difference.js";
 import { mutationDialog } from "../../components/editing.js";
-import { icon } from "../../components/icon.js";
-import { meta } from "../../components/layout.js";
+import { meta, step } from "../../components/layout.js";
 import { time } from "../../components/time.js";
 import { fetchAll } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
@@ -23,22 +22,18 @@ export default async function versions({ params: { id } }) {
   ]);
   all.sort((a, b) => b.number - a.number);
   const entry = (version, index) =>
-    h(
-      "li",
-      icon("agent"),
+    step(
+      "agent",
       h(
-        "div.stack.tight",
+        "div.row.spread",
         h(
-          "div.row.spread",
-          h(
-            "p.row",
-            h("span.title", `Version ${version.number}`),
-            meta(version.author?.name, time(version.createdAt)),
-          ),
-          index ? mayEdit(agent) && restoreButton(version, all[0]) : badge("Current", "good"),
+          "p.row",
+          h("span.title", `Version ${version.number}`),
+          meta(version.author?.name, time(version.createdAt)),
         ),
-        all[index + 1] ? changes(all[index + 1], version) : h("p.prose", version.instructions),
+        index ? mayEdit(agent) && restoreButton(version, all[0]) : badge("Current", "good"),
       ),
+      all[index + 1] ? changes(all[index + 1], version) : h("p.prose", version.instructions),
     );
   return agentPage(agent, h("ol.timeline", all.map(entry)));
 }

@@ -1,22 +1,23 @@
 import { dialog } from "../../components/dialog.js";
 import {
+  NAME_FIELD,
+  PROPERTY_FIELD,
   createButton,
   dangerButton,
   editButton,
   mutationButton,
 } from "../../components/editing.js";
-import { byRecord } from "../../components/filters.js";
+import { byProperty } from "../../components/filters.js";
 import { facts, notice } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
 import { h } from "../../lib/dom.js";
 import { every } from "../../lib/pace.js";
-import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
 import { count } from "../../lib/words.js";
-import { CONTACT, connectorsPage } from "./frame.js";
-import { HEALTH_COLUMNS } from "./health.js";
+import { connectorsPage } from "./frame.js";
+import { CONTACT, HEALTH_COLUMNS } from "./health.js";
 
 const LINK = { name: "url", label: "iCal link", type: "url" };
 const mayChange = () => may("modify_connectors", "modify_reservations");
@@ -30,7 +31,7 @@ export default async function calendars({ signal }) {
       type: "CalendarFeed",
       selection: `id name host suspect dueAt ${CONTACT} ${problems} ${property}`,
     },
-    filters: [byRecord("property", "Property", "propertyIds", "Property")],
+    filters: [byProperty],
     open: details,
     columns: [
       ["Calendar", ({ name, property }) => (property ? titled(property.name, name) : titled(name))],
@@ -52,7 +53,7 @@ export default async function calendars({ signal }) {
   const add = createButton("Add calendar", {
     mutation: "createCalendarFeed",
     fields: [
-      { name: "propertyId", type: "record", kind: "Property", required: true },
+      PROPERTY_FIELD,
       { ...LINK, required: true, hint: "The booking site calls this exporting the calendar." },
       { name: "name", required: false },
     ],
@@ -61,7 +62,6 @@ export default async function calendars({ signal }) {
 }
 
 function details({ id, name, host, dueAt, suspect, problems = [] }) {
-  const then = () => (sheet.close(), refresh());
   const input = { feedId: id };
   const cancelMissing = dangerButton("Cancel the missing stays", {
     title: "Cancel the stays that this calendar lacks?",
@@ -69,19 +69,14 @@ function details({ id, name, host, dueAt, suspect, problems = [] }) {
     dismiss: "Keep them",
     mutation: "pollCalendarFeed",
     input: { ...input, cancelMissing: true },
-    then,
   });
   const controls = [
     editButton({
       title: "Edit calendar",
       mutation: "updateCalendarFeed",
       input,
-      fields: [
-        { name: "name", required: true },
-        { ...LINK, hint: "Leave it empty to keep the present one." },
-      ],
+      fields: [NAME_FIELD, { ...LINK, hint: "Leave it empty to keep the present one." }],
       values: { name },
-      then,
     }),
     suspect && cancelMissing,
     dangerButton("Remove", {
@@ -89,10 +84,9 @@ function details({ id, name, host, dueAt, suspect, problems = [] }) {
       intro: "Its stays remain, but no longer follow the booking site.",
       mutation: "deleteCalendarFeed",
       input,
-      then,
     }),
   ];
-  const sheet = dialog(
+  dialog(
     name,
     h(
       "div.stack",

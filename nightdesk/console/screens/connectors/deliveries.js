@@ -1,4 +1,4 @@
-import { badge, status } from "../../components/badge.js";
+import { status } from "../../components/badge.js";
 import { dialog } from "../../components/dialog.js";
 import { mutationButton } from "../../components/editing.js";
 import { byChoice } from "../../components/filters.js";
@@ -23,10 +23,7 @@ export default async function deliveries({ signal }) {
     open: showBody,
     columns: [
       ["Webhook", ({ kind, endpoint }) => titled(words(kind), endpoint.name)],
-      [
-        "Status",
-        (each) => (each.status === "DELIVERED" ? badge("Delivered", "good") : status(each.status)),
-      ],
+      ["Status", (delivery) => status(delivery.status)],
       ["Attempts", ({ attempts, error }) => titled(count(attempts, "attempt"), error)],
       ["Queued", ({ createdAt }) => time(createdAt)],
       may("modify_connectors") && [

@@ -4,8 +4,10 @@ import { badge, status } from "../../components/badge.js";
 import { button } from "../../components/button.js";
 import { dialog } from "../../components/dialog.js";
 import {
-  createButton,
+  NAME_FIELD,
+  PROPERTY_FIELD,
   dangerButton,
+  dialogButton,
   editButton,
   mutationButton,
 } from "../../components/editing.js";
@@ -17,21 +19,22 @@ import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
 import { count, words } from "../../lib/words.js";
 import { ABANDON_CODES } from "../rentals/devices.js";
-import { CONTACT, connectorsPage, contact } from "./frame.js";
+import { connectorsPage } from "./frame.js";
+import { CONTACT, healthPanel } from "./health.js";
 
 const SELECTION = `id name provider url ${CONTACT} minChangeCelsius offlineGraceSeconds
   repeatAlertSeconds droppedReadings droppedOutages droppedAlerts`;
 const DEVICES = "devices { name type status }";
 const DISCOVER = `query($id: ID!) {
   discoveredDevices(connectorId: $id) { remoteId name type status deviceId } }`;
-const NAME = { name: "name", required: true };
 const PROVIDERS = {
   SEAM: { name: "Seam", secret: "API key", where: "From the Seam Console, under API keys." },
   HOME_ASSISTANT: {
     name: "Home Assistant",
     secret: "Access token",
     where: "A long-lived one, from the Security tab of your Home Assistant profile.",
-    address: "Where you open it. One on a private network must be allowed by the server's operator.",
+    address:
+      "Where you open it. One on a private network must be allowed by the server's operator.",
   },
 };
 const number = (name, label, hint) => ({ name, label, hint, type: "number", required: true });
@@ -39,6 +42,10 @@ const NOISE = [
   number("minChangeCelsius", "Smallest change, in °C", "A smaller one wakes no agent."),
   number("offlineGraceSeconds", "Offline grace, in seconds", "A shorter outage wakes no agent."),
   number("repeatAlertSeconds", "Quiet after an alert, in seconds", "Its repeats are dropped."),
+];
+const DEVICE_COLUMNS = [
+  ["Device", ({ name, type }) => titled(name, words(type))],
+  ["Status", (device) => status(device.status)],
 ];
 
 export default async function deviceConnectors() {
@@ -56,18 +63,18 @@ export default async function deviceConnectors() {
 }
 
 function connect([provider, { name, secret, where, address }]) {
-  return createButton(`Connect ${name}`, {
-    look: { symbol: "plus" },
+  const connection = {
     submit: "Connect",
     mutation: "createDeviceConnector",
     input: { provider },
     values: { name },
     fields: [
-      NAME,
+      NAME_FIELD,
       address && { name: "url", label: "Address", type: "url", required: true, hint: address },
       { name: "secret", label: secret, type: "password", required: true, hint: where },
     ],
-  });
+  };
+  return dialogButton(`Connect ${name}`, connection, { symbol: "plus" });
 }
 
 function shown(connector) {
@@ -76,17 +83,10 @@ function shown(connector) {
     count(connector.droppedOutages, "short outage"),
     count(connector.droppedAlerts, "repeated alert"),
   ];
-  const columns = [
-    ["Device", ({ name, type }) => titled(name, words(type))],
-    ["Status", (device) => status(device.status)],
-  ];
   return section(
     { title: connector.name, actions: may("modify_connectors") && controls(connector) },
-    h(
-      "div.panel",
-      contact(connector, ["Address", connector.url], ["Dropped as noise", dropped.join(", ")]),
-    ),
-    connector.devices?.length > 0 && table(connector.devices, { columns }),
+    healthPanel(connector, ["Address", connector.url], ["Dropped as noise", dropped.join(", ")]),
+    connector.devices?.length > 0 && table(connector.devices, { columns: DEVICE_COLUMNS }),
   );
 }
 
@@ -105,7 +105,7 @@ function controls(connector) {
       title: `Edit ${connector.name}`,
       mutation: "updateDeviceConnector",
       input,
-      fields: [NAME, { name: "url", label: "Address", required: true }, secret, ...NOISE],
+      fields: [NAME_FIELD, { name: "url", label: "Address", required: true }, secret, ...NOISE],
       values: connector,
     }),
     dangerButton("Remove", {
@@ -120,11 +120,7 @@ function controls(connector) {
 
 async function findDevices({ id, name }) {
   const { discoveredDevices: found } = await query(DISCOVER, { id });
-  const columns = [
-    ["Device", (device) => titled(device.name, words(device.type))],
-    ["Status", (device) => status(device.status)],
-    ["Property", (device) => assignment(id, device), "actions"],
-  ];
+  const columns = [...DEVICE_COLUMNS, ["Property", (device) => assignment(id, device), "actions"]];
   dialog(
     `Devices on ${name}`,
     found.length ? table(found, { columns }) : h("p", "It has no locks, thermostats or sensors."),
@@ -133,16 +129,15 @@ async function findDevices({ id, name }) {
 
 function assignment(connectorId, { remoteId, name, deviceId }) {
   const done = badge("Assigned", "good");
-  const assign = createButton("Assign", {
-    look: { "aria-label": `Assign ${name}` },
+  const assigning = {
     title: `Assign ${name}`,
-    submit: "Assign",
     mutation: "assignDevice",
     input: { connectorId, remoteId },
-    fields: [NAME, { name: "propertyId", type: "record", kind: "Property", required: true }],
+    fields: [NAME_FIELD, PROPERTY_FIELD],
     values: { name },
     then: () => (fill(cell, done), refresh()),
-  });
+  };
+  const assign = dialogButton("Assign", assigning, { "aria-label": `Assign ${name}` });
   const cell = h("span", deviceId ? done : assign);
   return cell;
 }

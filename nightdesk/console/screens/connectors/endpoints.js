@@ -1,6 +1,6 @@
 import { button } from "../../components/button.js";
-import { formDialog, secretDialog } from "../../components/dialog.js";
-import { createButton, editButton } from "../../components/editing.js";
+import { secretDialog } from "../../components/dialog.js";
+import { NAME_FIELD, createButton, dangerButton, editButton } from "../../components/editing.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { toast } from "../../components/toast.js";
@@ -8,10 +8,9 @@ import { mutate, query } from "../../lib/api.js";
 import { every } from "../../lib/pace.js";
 import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
-import { CONTACT, connectorsPage } from "./frame.js";
-import { HEALTH_COLUMNS } from "./health.js";
+import { connectorsPage } from "./frame.js";
+import { CONTACT, HEALTH_COLUMNS } from "./health.js";
 
-const NAME = { name: "name", required: true };
 const ADDRESS = { name: "url", label: "Address", type: "url" };
 const NEW_ADDRESS = "Leave it empty to keep the present one. Entering one makes you the owner.";
 
@@ -32,7 +31,10 @@ export default async function endpoints({ signal }) {
       selection: `id name host format kinds stopped ${CONTACT} ${ownerField}`,
     },
     columns: [
-      ["Endpoint", ({ name, host, owner }) => titled(name, owner ? `${host} · ${owner.name}` : host)],
+      [
+        "Endpoint",
+        ({ name, host, owner }) => titled(name, owner ? `${host} · ${owner.name}` : host),
+      ],
       ...HEALTH_COLUMNS,
       may("modify_connectors") && ["Actions", (each) => controls(each, kinds), "actions"],
     ],
@@ -49,7 +51,7 @@ export default async function endpoints({ signal }) {
     mutation: "createWebhookEndpoint",
     selection: "secret endpoint { format }",
     fields: [
-      NAME,
+      NAME_FIELD,
       { ...ADDRESS, required: true },
       {
         name: "format",
@@ -74,31 +76,27 @@ export default async function endpoints({ signal }) {
 
 function controls(endpoint, kinds) {
   const input = { endpointId: endpoint.id };
-  const run = (name) => mutate(name, input, "id", "WebhookEndpointInput");
 
   async function test() {
-    await run("testWebhookEndpoint");
+    await mutate("testWebhookEndpoint", input);
     toast("A test is on its way.");
     await refresh();
   }
 
-  const remove = () =>
-    formDialog({
-      title: `Remove ${endpoint.name}?`,
-      intro: "Its log goes too, and deliveries that are waiting are never sent.",
-      submit: "Remove",
-      kind: "danger",
-      save: () => run("deleteWebhookEndpoint").then(refresh),
-    });
   return [
     button("Send test", test),
     editButton({
       title: "Edit endpoint",
       mutation: "updateWebhookEndpoint",
       input,
-      fields: [NAME, { ...ADDRESS, hint: NEW_ADDRESS }, kinds],
+      fields: [NAME_FIELD, { ...ADDRESS, hint: NEW_ADDRESS }, kinds],
       values: { ...endpoint, kinds: endpoint.kinds ?? kinds.options.map(({ value }) => value) },
     }),
-    button("Remove", remove, { kind: "danger" }),
+    dangerButton("Remove", {
+      title: `Remove ${endpoint.name}?`,
+      intro: "Its log goes too, and deliveries that are waiting are never sent.",
+      mutation: "deleteWebhookEndpoint",
+      input,
+    }),
   ];
 }

@@ -11,7 +11,8 @@ import { mutate, query } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
-import { CONTACT, connectorsPage, contact } from "./frame.js";
+import { connectorsPage } from "./frame.js";
+import { CONTACT, healthPanel } from "./health.js";
 
 const DEFINITION = "{ name description inputSchema readOnly fingerprint }";
 const SERVERS = `{ page: mcpServers(first: 250) { nodes { id name host headerNames ${CONTACT}
@@ -67,7 +68,7 @@ function shown(server) {
       hint: "Turn its tools on for each agent, on that agent's Tools tab.",
       actions: may("modify_connectors") && controls(server),
     },
-    h("div.panel", contact(server, ["Host", server.host])),
+    healthPanel(server, ["Host", server.host]),
     table(server.tools, { columns, open }),
   );
 }

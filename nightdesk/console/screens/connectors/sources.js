@@ -1,6 +1,6 @@
 import { button } from "../../components/button.js";
 import { dialog, secretDialog } from "../../components/dialog.js";
-import { createButton, dangerButton, editButton } from "../../components/editing.js";
+import { NAME_FIELD, createButton, dangerButton, editButton } from "../../components/editing.js";
 import { form } from "../../components/form.js";
 import { notice } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
@@ -10,8 +10,8 @@ import { query } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
-import { CONTACT, connectorsPage } from "./frame.js";
-import { HEALTH_COLUMNS } from "./health.js";
+import { connectorsPage } from "./frame.js";
+import { CONTACT, HEALTH_COLUMNS } from "./health.js";
 
 const MAPPING = {
   name: "mapping",
@@ -26,7 +26,6 @@ const MAPPING = {
   payload: {message: text}
 }`,
 };
-const NAME = { name: "name", required: true };
 const SECRET = { name: "secret", label: "Signing secret", type: "password", required: false };
 const TRY = `query($mapping: String!, $body: String!) {
   events: tryWebhookMapping(mapping: $mapping, body: $body) {
@@ -54,7 +53,7 @@ export default async function sources() {
   const add = createButton("Add source", {
     mutation: "createWebhookSource",
     selection: "secret",
-    fields: [NAME, MAPPING, { ...SECRET, hint: "If the sender makes its own." }],
+    fields: [NAME_FIELD, MAPPING, { ...SECRET, hint: "If the sender makes its own." }],
     async then({ secret }) {
       await refresh();
       secretDialog("Signing secret", "The sender signs with it. It is shown this once.", secret);
@@ -71,7 +70,7 @@ function controls({ id, name, mapping }) {
       title: "Edit source",
       mutation: "updateWebhookSource",
       input,
-      fields: [NAME, MAPPING, { ...SECRET, hint: "Leave it empty to keep the present one." }],
+      fields: [NAME_FIELD, MAPPING, { ...SECRET, hint: "Leave it empty to keep the present one." }],
       values: { name, mapping },
     }),
     dangerButton("Remove", {

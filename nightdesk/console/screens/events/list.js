@@ -1,7 +1,7 @@
 import { badge, status } from "../../components/badge.js";
 import { button, linkButton } from "../../components/button.js";
 import { EVENT, gist } from "../../components/event.js";
-import { byChoice, byDates, byRecord, bySandbox } from "../../components/filters.js";
+import { byAgent, byChoice, byDates, byProperty, bySandbox } from "../../components/filters.js";
 import { page } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
@@ -28,8 +28,8 @@ export default async function events() {
         "types",
         types.map((value) => ({ value, label: eventName(value) })),
       ),
-      byRecord("agent", "Agent", "agentIds", "Agent"),
-      byRecord("property", "Property", "propertyIds", "Property"),
+      byAgent,
+      byProperty,
       bySandbox,
       byDates(),
     ],

@@ -8,7 +8,7 @@ import { fetchAll, fetchPage, mutate, query } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { every, paced } from "../../lib/pace.js";
 import { may } from "../../lib/viewer.js";
-import { count } from "../../lib/words.js";
+import { count, money } from "../../lib/words.js";
 import { Answers } from "./choices.js";
 import { REPORT, filePicker, problemList, report } from "./file.js";
 
@@ -45,17 +45,16 @@ export default async function importReservations({ signal }) {
   async function preview() {
     const request = (latest = Symbol());
     if (!file) return fill(work);
-    const input = { content: file.content, propertyId: property.read(), ...answers.input };
+    const { name, content } = file;
+    const input = { content, propertyId: property.read(), ...answers.input };
     work.querySelector(".button.primary")?.remove(); // It would import with the earlier answers.
     const shown = await query(PREVIEW, input).then(
-      ({ previewImport }) =>
-        () =>
-          previewed(previewImport, { ...input, name: file.name }),
-      (error) => () => notice("bad", error.message),
+      ({ previewImport }) => previewed(previewImport, { ...input, name }),
+      (error) => notice("bad", error.message),
     );
     if (request !== latest) return;
     const focused = work.querySelector("select:focus")?.labels[0].textContent;
-    fill(work, shown());
+    fill(work, shown);
     [...work.querySelectorAll("label")].find((it) => it.textContent === focused)?.control.focus();
   }
 
@@ -99,7 +98,7 @@ function stays(rows, homes) {
       ["Status", (stay) => status(stay.status)],
       ["Check-in", (stay) => time(stay.checkInAt, home(stay)?.timezone)],
       ["Check-out", (stay) => time(stay.checkOutAt, home(stay)?.timezone), "until"],
-      ["Total", (stay) => stay.totalAmount && `${stay.totalAmount} ${stay.currency ?? ""}`],
+      ["Total", (stay) => money(stay.totalAmount, stay.currency)],
     ],
   });
 }

@@ -99,7 +99,7 @@ async function decide(mutation, cards, input) {
   }
   if (stale.length) {
     const message = `${count(stale.length, "proposal is", "proposals are")} out of date. Review each by itself.`;
-    throw new ApiError({ message, extensions: { code: "CONFLICT" } });
+    throw new ApiError(message, { code: "CONFLICT" });
   }
   if (undecided.length) throw undecided[0].error;
 }

@@ -1,9 +1,8 @@
 // One action at its own address, whether or not it still waits.
 
-import { OUTCOME, outcomeText } from "../../components/action.js";
+import { OUTCOME, callFacts, outcomeText } from "../../components/action.js";
 import { facts, page, section } from "../../components/layout.js";
 import { time } from "../../components/time.js";
-import { value } from "../../components/values.js";
 import { lookUp } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { subscribe } from "../../lib/live.js";
@@ -41,7 +40,7 @@ export default async function proposal({ params: { id }, signal }) {
 }
 
 function details(action) {
-  const { agent, session, editedArguments, result } = action;
+  const { agent, session } = action;
   const zone = action.property?.timezone;
   return facts([
     ["Status", outcomeText(action)],
@@ -52,8 +51,6 @@ function details(action) {
     ["Decided", time(action.decidedAt, zone)],
     ["Reason", action.decisionReason],
     ["Ran", time(action.executedAt, zone)],
-    ["Asked for", value(action.arguments, zone)],
-    ["Edited to", editedArguments && value(editedArguments, zone)],
-    ["Result", result && value(result, zone)],
+    ...callFacts(action),
   ]);
 }

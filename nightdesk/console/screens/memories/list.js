@@ -37,7 +37,7 @@ export const MEMORY_FIELDS = [
 export default async function memories() {
   const list = await listing({
     source: { field: "memories", type: "Memory", selection: SELECTION },
-    filters: [bySearch(), byChoice("scope", "Scope", "scopes", choices(...Object.keys(SCOPES)))],
+    filters: [bySearch, byChoice("scope", "Scope", "scopes", choices(...Object.keys(SCOPES)))],
     href: ({ id }) => `/memories/${id}`,
     columns: [
       ["Memory", ({ current }) => h("span.clamped", current.content)],

@@ -1,15 +1,14 @@
 import { badge } from "../../components/badge.js";
 import { difference } from "../../components/difference.js";
 import { dangerButton, editButton } from "../../components/editing.js";
-import { icon } from "../../components/icon.js";
-import { meta, notice, page, section } from "../../components/layout.js";
+import { meta, notice, page, section, step } from "../../components/layout.js";
 import { time } from "../../components/time.js";
 import { fetchAll, lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { may } from "../../lib/viewer.js";
 import { percent, words } from "../../lib/words.js";
-import { versionControls } from "../autonomy/trace.js";
 import { MEMORY_FIELDS, scopeOf } from "./list.js";
+import { versionControls } from "./trace.js";
 
 const VERSION =
   "id status version content confidence source fromGuest createdAt author { name isAgent } session { id }";
@@ -64,24 +63,20 @@ export default async function memoryScreen({ params: { id } }) {
 function entry(written, previous) {
   const { version, content, confidence, source, fromGuest, createdAt, author, session } = written;
   const wasOther = previous && previous.confidence !== confidence;
-  return h(
-    "li",
-    icon(author.isAgent ? "agent" : "person"),
+  return step(
+    author.isAgent ? "agent" : "person",
     h(
-      "div.stack.tight",
-      h(
-        "p.row",
-        h("span.title", `Version ${version} by ${author.name}`),
-        fromGuest && badge("From a guest's words", "warn"),
-      ),
-      difference(previous?.content ?? content, content),
-      meta(
-        time(createdAt),
-        words(source),
-        `${wasOther ? `${percent(previous.confidence)} → ` : ""}${percent(confidence)} confident`,
-        session && h("a", { href: `/sessions/${session.id}` }, "Open its session"),
-      ),
-      versionControls(written),
+      "p.row",
+      h("span.title", `Version ${version} by ${author.name}`),
+      fromGuest && badge("From a guest's words", "warn"),
     ),
+    difference(previous?.content ?? content, content),
+    meta(
+      time(createdAt),
+      words(source),
+      `${wasOther ? `${percent(previous.confidence)} → ` : ""}${percent(confidence)} confident`,
+      session && h("a", { href: `/sessions/${session.id}` }, "Open its session"),
+    ),
+    versionControls(written),
   );
 }

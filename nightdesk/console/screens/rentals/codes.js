@@ -1,6 +1,6 @@
 import { status } from "../../components/badge.js";
 import { createButton, dangerButton, editButton } from "../../components/editing.js";
-import { byChoice, byRecord } from "../../components/filters.js";
+import { byChoice, byProperty } from "../../components/filters.js";
 import { page } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
 import { secret } from "../../components/secret.js";
@@ -25,10 +25,7 @@ const codeFields = (zone, pinHint) => [
 export default async function codes() {
   const list = await listing({
     source: { field: "accessCodes", type: "AccessCode", selection: SELECTION },
-    filters: [
-      byRecord("property", "Property", "propertyIds", "Property"),
-      byChoice("status", "Status", "statuses", STATUSES),
-    ],
+    filters: [byProperty, byChoice("status", "Status", "statuses", STATUSES)],
     columns: [
       ["Code", ({ name, device, property }) => titled(name, `${device.name} · ${property.name}`)],
       ["Status", (code) => titled(status(code.status), code.problem)],

@@ -1,27 +1,27 @@
 import { status } from "../../components/badge.js";
 import { dialog } from "../../components/dialog.js";
 import {
+  NAME_FIELD,
+  PROPERTY_FIELD,
   createButton,
   dangerButton,
+  dialogButton,
   editButton,
   mutationButton,
 } from "../../components/editing.js";
-import { byChoice, byRecord, bySearch } from "../../components/filters.js";
+import { byChoice, byProperty, bySearch } from "../../components/filters.js";
 import { facts, page } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { h } from "../../lib/dom.js";
-import { queryValue, refresh } from "../../lib/router.js";
+import { queryValue } from "../../lib/router.js";
 import { may, organization } from "../../lib/viewer.js";
 import { choices, degrees, words } from "../../lib/words.js";
 
 const SELECTION = `id name type provider status locked mode temperature targetTemperature alert
   batteryPercent property { id name }`;
 const TYPES = choices("LOCK", "THERMOSTAT", "SENSOR");
-const FIELDS = [
-  { name: "name", required: true },
-  { name: "propertyId", type: "record", kind: "Property", required: true },
-];
+const FIELDS = [NAME_FIELD, PROPERTY_FIELD];
 export const ABANDON_CODES = {
   name: "abandonCodes",
   label: "Forget its door codes, and leave them working",
@@ -31,11 +31,7 @@ export const ABANDON_CODES = {
 export default async function devices() {
   const list = await listing({
     source: { field: "devices", type: "Device", selection: SELECTION },
-    filters: [
-      bySearch(),
-      byChoice("type", "Type", "types", TYPES),
-      byRecord("property", "Property", "propertyIds", "Property"),
-    ],
+    filters: [bySearch, byChoice("type", "Type", "types", TYPES), byProperty],
     open,
     columns: [
       ["Device", ({ name, property }) => titled(name, property.name)],
@@ -83,37 +79,22 @@ function command(device) {
   const input = { deviceId: device.id };
   if (device.type === "THERMOSTAT") {
     const label = `Temperature in °${organization.temperatureUnit[0]}`;
-    const fields = [
-      {
-        name: "temperature",
-        label,
-        type: "number",
-        required: true,
-        value: device.targetTemperature,
-      },
-    ];
-    return createButton("Set", {
-      look: {},
+    return dialogButton("Set", {
       title: `${name} at ${property.name}`,
-      submit: "Set",
       mutation: "setDeviceTemperature",
       input,
-      fields,
+      fields: [{ name: "temperature", label, type: "number", required: true }],
+      values: { temperature: device.targetTemperature },
     });
   }
   if (device.type !== "LOCK") return null;
   if (!device.locked) return mutationButton("Lock", "lockDevice", input);
-  return createButton("Unlock", {
-    look: {},
-    title: `Unlock ${name} at ${property.name}?`,
-    submit: "Unlock",
-    mutation: "unlockDevice",
-    input,
-  });
+  const title = `Unlock ${name} at ${property.name}?`;
+  return dialogButton("Unlock", { title, mutation: "unlockDevice", input });
 }
 
 function open(device) {
-  const change = { input: { deviceId: device.id }, then: () => (sheet.close(), refresh()) };
+  const input = { deviceId: device.id };
   const values = { ...device, propertyId: device.property.id };
   const mode = {
     name: "mode",
@@ -122,30 +103,23 @@ function open(device) {
     options: choices("HEAT", "COOL", "HEAT_COOL", "OFF"),
   };
   const controls = [
-    editButton({
-      ...change,
-      title: "Edit device",
-      mutation: "updateDevice",
-      fields: FIELDS,
-      values,
-    }),
+    editButton({ title: "Edit device", mutation: "updateDevice", input, fields: FIELDS, values }),
     device.type === "THERMOSTAT" &&
-      createButton("Change mode", {
-        ...change,
-        look: {},
+      dialogButton("Change mode", {
         submit: "Set",
         mutation: "setDeviceMode",
+        input,
         fields: [mode],
         values,
       }),
     dangerButton("Remove", {
-      ...change,
       title: `Remove ${device.name}?`,
       mutation: "deleteDevice",
+      input,
       fields: [device.type === "LOCK" && device.provider !== "simulated" && ABANDON_CODES],
     }),
   ];
-  const sheet = dialog(
+  dialog(
     device.name,
     facts([
       ["Status", status(device.status)],

@@ -1,6 +1,6 @@
 import { status } from "../../components/badge.js";
 import { linkButton } from "../../components/button.js";
-import { createButton } from "../../components/editing.js";
+import { NAME_FIELD, createButton } from "../../components/editing.js";
 import { byRecord, bySearch } from "../../components/filters.js";
 import { page } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
@@ -16,7 +16,7 @@ const SELECTION =
 export default async function properties() {
   const list = await listing({
     source: { field: "properties", type: "Property", selection: SELECTION },
-    filters: [bySearch(), byRecord("group", "Group", "groupIds", "PropertyGroup")],
+    filters: [bySearch, byRecord("group", "Group", "groupIds", "PropertyGroup")],
     href: ({ id }) => `/properties/${id}`,
     columns: [
       [
@@ -39,7 +39,7 @@ export default async function properties() {
   });
   const create = createButton("New property", {
     mutation: "createProperty",
-    fields: [{ name: "name", required: true }, { name: "address" }, { name: "city" }, ZONE_FIELD],
+    fields: [NAME_FIELD, { name: "address" }, { name: "city" }, ZONE_FIELD],
     values: { timezone: organization.timezone },
     selection: "id",
     then: ({ id }) => navigate(`/properties/${id}`),

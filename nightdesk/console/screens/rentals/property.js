@@ -1,12 +1,12 @@
 import { status } from "../../components/badge.js";
-import { editButton, mutationButton } from "../../components/editing.js";
+import { NAME_FIELD, editButton, mutationButton } from "../../components/editing.js";
 import { facts, page, section } from "../../components/layout.js";
 import { secret } from "../../components/secret.js";
 import { lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { may } from "../../lib/viewer.js";
 import { choices, fieldName } from "../../lib/words.js";
-import { permissionFor } from "../../routes.js";
+import { openToViewer } from "../../routes.js";
 import { ZONE_FIELD } from "./zones.js";
 
 const half = (name, more) => ({ name, half: true, ...more });
@@ -19,7 +19,7 @@ const STATES = [
   state("maintenanceStatus", "Maintenance", "OK", "NEEDED", "IN_PROGRESS", "OUT_OF_SERVICE"),
 ];
 const DETAILS = [
-  { name: "name", required: true },
+  NAME_FIELD,
   { name: "address" },
   ...["city", "region", "postalCode", "country"].map((name) => half(name)),
   { ...ZONE_FIELD, half: true },
@@ -48,7 +48,7 @@ export default async function propertyScreen({ params: { id } }) {
   const editor = (title, mutation, fields, permission) =>
     may("modify_properties", permission) &&
     editButton({ title, mutation, input: { propertyId: id }, fields, values });
-  const related = Object.entries(RELATED).filter(([, href]) => may(permissionFor(href)));
+  const related = openToViewer(Object.entries(RELATED));
   const allowed = ["pets", "smoking", "events"].filter((each) => property[`${each}Allowed`]);
   const access = facts([
     ["Wi-Fi name", property.wifiName],

@@ -4,6 +4,7 @@ import { time } from "../../components/time.js";
 import { lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { may } from "../../lib/viewer.js";
+import { money } from "../../lib/words.js";
 import { STAY, stayFields, stayStatus } from "./reservations.js";
 import { thread } from "./thread.js";
 
@@ -18,7 +19,6 @@ export default async function reservationScreen({ params: { id } }) {
   const stay = await lookUp("reservation", id, SELECTION);
   const { property, currency } = stay;
   const input = { reservationId: id };
-  const money = (amount) => amount && `${amount} ${currency ?? ""}`;
   const [step, checkInState] = NEXT_STEPS[stay.checkInState] ?? [];
   const controls = [
     step && mutationButton(step, "updateCheckInState", { ...input, checkInState }),
@@ -56,8 +56,8 @@ export default async function reservationScreen({ params: { id } }) {
         ["Phone", stay.guestPhone],
         ["Channel", stay.channel],
         ["Confirmation", stay.confirmationCode],
-        ["Total", money(stay.totalAmount)],
-        ["Paid", money(stay.paidAmount)],
+        ["Total", money(stay.totalAmount, currency)],
+        ["Paid", money(stay.paidAmount, currency)],
         ["Notes", stay.notes],
         ["Cancelled because", stay.cancellationReason],
         ["Guest forgotten", time(stay.forgottenAt, property.timezone)],

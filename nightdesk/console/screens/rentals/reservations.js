@@ -1,7 +1,7 @@
 import { status } from "../../components/badge.js";
 import { linkButton } from "../../components/button.js";
-import { createButton } from "../../components/editing.js";
-import { byChoice, byDates, byRecord, bySearch } from "../../components/filters.js";
+import { PROPERTY_FIELD, createButton } from "../../components/editing.js";
+import { byChoice, byDates, byProperty, bySearch } from "../../components/filters.js";
 import { page } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
@@ -51,9 +51,9 @@ export default async function reservations() {
   const list = await listing({
     source: { field: "reservations", type: "Reservation", selection: STAY },
     filters: [
-      bySearch(),
+      bySearch,
       BY_TODAY,
-      byRecord("property", "Property", "propertyIds", "Property"),
+      byProperty,
       byChoice(
         "status",
         "Status",
@@ -76,21 +76,16 @@ export default async function reservations() {
       text: "Add a stay, so that agents know who is at a property and when.",
     },
   });
-  const property = {
-    name: "propertyId",
-    type: "record",
-    kind: "Property",
-    required: true,
-    value: queryValue("property"),
-  };
-  const actions =
-    may("modify_reservations") &&
-    createButton("New reservation", {
-      mutation: "createReservation",
-      fields: [property, ...stayFields(await chosenPropertyZone())],
-      selection: "id",
-      then: ({ id }) => navigate(`/reservations/${id}`),
-    });
-  const load = may("modify_reservations") && linkButton("Import", "/reservations/import");
-  return page({ title: "Reservations", actions: [load, actions] }, list.element);
+  const create = createButton("New reservation", {
+    mutation: "createReservation",
+    fields: [PROPERTY_FIELD, ...stayFields(await chosenPropertyZone())],
+    values: { propertyId: queryValue("property") },
+    selection: "id",
+    then: ({ id }) => navigate(`/reservations/${id}`),
+  });
+  const actions = may("modify_reservations") && [
+    linkButton("Import", "/reservations/import"),
+    create,
+  ];
+  return page({ title: "Reservations", actions }, list.element);
 }

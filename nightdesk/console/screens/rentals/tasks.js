@@ -1,18 +1,20 @@
 import { badge, status } from "../../components/badge.js";
 import { dialog } from "../../components/dialog.js";
 import {
+  PROPERTY_FIELD,
   createButton,
   dangerButton,
+  dialogButton,
   editButton,
   mutationButton,
 } from "../../components/editing.js";
-import { byRecord, bySearch } from "../../components/filters.js";
+import { byProperty, byRecord, bySearch } from "../../components/filters.js";
 import { facts, page } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
 import { h } from "../../lib/dom.js";
-import { queryValue, refresh } from "../../lib/router.js";
+import { queryValue } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
 import { choices, words } from "../../lib/words.js";
 import { chosenPropertyZone } from "./zones.js";
@@ -70,9 +72,9 @@ export default async function tasks() {
   const list = await listing({
     source: { field: "tasks", type: "Task", selection: SELECTION },
     filters: [
-      bySearch(),
+      bySearch,
       BY_STATUS,
-      byRecord("property", "Property", "propertyIds", "Property"),
+      byProperty,
       byRecord("department", "Department", "departmentIds", "Department"),
     ],
     open,
@@ -100,46 +102,39 @@ export default async function tasks() {
       text: "Add cleaning and repairs here, or let an agent propose them.",
     },
   });
-  const property = {
-    name: "propertyId",
-    type: "record",
-    kind: "Property",
-    required: true,
-    value: queryValue("property"),
-  };
   const actions =
     may("modify_tasks") &&
     createButton("New task", {
       mutation: "createTask",
-      fields: [property, ...taskFields(await chosenPropertyZone())],
+      fields: [PROPERTY_FIELD, ...taskFields(await chosenPropertyZone())],
+      values: { propertyId: queryValue("property") },
     });
   return page({ title: "Tasks", actions }, list.element);
 }
 
 function open(task) {
   const { property, department, assignee } = task;
-  const change = { input: { taskId: task.id }, then: () => (sheet.close(), refresh()) };
+  const input = { taskId: task.id };
   const values = { ...task, departmentId: department.id, assigneeId: assignee?.id };
   const statusField = { name: "status", type: "select", options: STATUSES, required: true };
   const controls = [
     editButton({
-      ...change,
       title: "Edit task",
       mutation: "updateTask",
+      input,
       fields: taskFields(property.timezone),
       values,
     }),
-    createButton("Change status", {
-      ...change,
-      look: {},
+    dialogButton("Change status", {
       submit: "Save",
       mutation: "updateTaskStatus",
+      input,
       fields: [statusField],
       values,
     }),
-    dangerButton("Delete", { ...change, title: "Delete this task?", mutation: "deleteTask" }),
+    dangerButton("Delete", { title: "Delete this task?", mutation: "deleteTask", input }),
   ];
-  const sheet = dialog(
+  dialog(
     task.name,
     facts([
       ["Status", status(task.status)],

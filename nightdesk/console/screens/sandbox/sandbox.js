@@ -53,12 +53,8 @@ export default async function sandbox({ signal }) {
       reservationId: values.reservationId,
       payload: values,
     };
-    const { id } = await mutate(
-      "sendSandboxEvent",
-      { agentId: agent.id, event, dryRun: dryRun.read() },
-      "id",
-      "SandboxEventInput",
-    );
+    const input = { agentId: agent.id, event, dryRun: dryRun.read() };
+    const { id } = await mutate("sendSandboxEvent", input, "id");
     result.watch(id, agent.id);
   }
 

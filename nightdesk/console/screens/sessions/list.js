@@ -1,6 +1,6 @@
 import { badge, status } from "../../components/badge.js";
 import { linkButton } from "../../components/button.js";
-import { byChoice, byDates, byRecord, bySandbox } from "../../components/filters.js";
+import { byAgent, byChoice, byDates, bySandbox } from "../../components/filters.js";
 import { page } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
 import { modelBadge } from "../../components/model.js";
@@ -27,7 +27,7 @@ export async function sessionList(signal, agentId) {
     source: { field: "sessions", type: "Session", selection: SELECTION },
     within: agentId && { agentIds: [agentId] },
     filters: [
-      !agentId && byRecord("agent", "Agent", "agentIds", "Agent"),
+      !agentId && byAgent,
       byChoice("status", "Status", "statuses", choices("RUNNING", "COMPLETED", "FAILED")),
       bySandbox,
       byDates(),

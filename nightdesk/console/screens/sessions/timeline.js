@@ -1,9 +1,14 @@
 // What a session saw, wrote and did, growing as it runs.
 
-import { ACTION, actionBadges, actionTitle, outcomeText } from "../../components/action.js";
+import {
+  ACTION,
+  actionBadges,
+  actionTitle,
+  callFacts,
+  outcomeText,
+} from "../../components/action.js";
 import { EVENT, gist } from "../../components/event.js";
-import { icon } from "../../components/icon.js";
-import { disclosure, facts, meta, notice } from "../../components/layout.js";
+import { disclosure, facts, meta, notice, step } from "../../components/layout.js";
 import { time } from "../../components/time.js";
 import { value } from "../../components/values.js";
 import { lookUp } from "../../lib/api.js";
@@ -63,16 +68,10 @@ export async function timeline(id, signal, { selection = "", onProgress } = {}) 
   return { session, element };
 }
 
-function* steps({
-  events,
-  memoriesLoaded,
-  memoriesOmitted,
-  turns,
-  actions,
-  status,
-  failure,
-  error,
-}) {
+/** Each step as [key, the data that it shows, the function that draws it]. */
+function* steps(session) {
+  const { events, memoriesLoaded, memoriesOmitted, turns, actions, status, failure, error } =
+    session;
   for (const event of events) yield [event.id, event, eventStep];
   if (memoriesLoaded) yield ["memories", { memoriesLoaded, memoriesOmitted }, memoryStep];
   const numbers = new Set([
@@ -85,10 +84,6 @@ function* steps({
     for (const action of actions) if (action.turn === number) yield [action.id, action, actionStep];
   }
   yield ["end", { status, failure, error }, endStep];
-}
-
-function step(symbol, ...contents) {
-  return h("li", icon(symbol), h("div.stack.tight", contents));
 }
 
 function eventStep(event) {
@@ -126,7 +121,6 @@ function turnStep({ text, promptTokens, completionTokens }) {
 }
 
 function actionStep(action) {
-  const zone = action.property?.timezone;
   const isPending = action.approvalStatus === "PENDING";
   const href = `/${isPending ? "inbox" : "actions"}/${action.id}`;
   const saysMore = action.error || action.decidedBy;
@@ -134,14 +128,7 @@ function actionStep(action) {
     "settings",
     h("p.row", h("a.title", { href }, actionTitle(action)), actionBadges(action)),
     saysMore && h("p.prose.muted", outcomeText(action)),
-    disclosure(
-      "Call and result",
-      facts([
-        ["Asked for", value(action.arguments, zone)],
-        ["Edited to", action.editedArguments && value(action.editedArguments, zone)],
-        ["Result", action.result != null && value(action.result, zone)],
-      ]),
-    ),
+    disclosure("Call and result", facts(callFacts(action))),
   );
 }
 

@@ -1,8 +1,7 @@
 import { page, tabs } from "../../components/layout.js";
-import { may } from "../../lib/viewer.js";
-import { SETTINGS, permissionFor } from "../../routes.js";
+import { SETTINGS, openToViewer } from "../../routes.js";
 
 export function settingsPage(actions, ...contents) {
-  const links = SETTINGS.filter(([, href]) => may(permissionFor(href)));
+  const links = openToViewer(SETTINGS);
   return page({ title: "Settings", actions, tabs: tabs("Settings", links) }, contents);
 }

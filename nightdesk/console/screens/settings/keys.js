@@ -1,11 +1,9 @@
 import { badge } from "../../components/badge.js";
-import { button } from "../../components/button.js";
-import { formDialog, secretDialog } from "../../components/dialog.js";
-import { dangerButton } from "../../components/editing.js";
+import { secretDialog } from "../../components/dialog.js";
+import { createButton, dangerButton } from "../../components/editing.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
-import { mutate } from "../../lib/api.js";
 import { refresh } from "../../lib/router.js";
 import { may, viewer } from "../../lib/viewer.js";
 import { settingsPage } from "./frame.js";
@@ -35,23 +33,21 @@ export default async function keys() {
       text: "A key lets another program send events or read data.",
     },
   });
-  return settingsPage(button("New key", create, { kind: "primary", symbol: "plus" }), list.element);
-}
-
-function create() {
-  formDialog({
+  const create = createButton("New key", {
     title: "New API key",
+    submit: "Make key",
+    mutation: "createApiKey",
     fields: [
       { name: "name", label: "What it is for", required: true },
       { ...permissionsField("Tick only what the program needs."), value: ["publish_events"] },
     ],
-    submit: "Make key",
-    async save(values) {
-      const { secret } = await mutate("createApiKey", values, "secret");
+    selection: "secret",
+    async then({ secret }) {
       await refresh();
       secretDialog("Your new key", "Copy it now. It is shown this once.", secret);
     },
   });
+  return settingsPage(create, list.element);
 }
 
 function revoke({ id, name, member, revokedAt }) {

@@ -4,8 +4,8 @@ import { secretDialog } from "../../components/dialog.js";
 import {
   createButton,
   dangerButton,
+  dialogButton,
   mutationButton,
-  mutationDialog,
 } from "../../components/editing.js";
 import { bySearch } from "../../components/filters.js";
 import { listing } from "../../components/listing.js";
@@ -37,7 +37,7 @@ export default async function members() {
       selection: "id name email status permissions role { id name }",
     },
     within: PEOPLE,
-    filters: [bySearch()],
+    filters: [bySearch],
     columns: [
       ["Member", ({ name, email }) => titled(name, email)],
       ["Status", (member) => status(member.status)],
@@ -66,15 +66,14 @@ function controls(member, role) {
   const input = { memberId: member.id };
   if (member.id === viewer.id || !may(...member.permissions)) return null;
   if (member.status === "SUSPENDED") return mutationButton("Reinstate", "reinstateMember", input);
-  const changeRole = () =>
-    mutationDialog({
+  return [
+    dialogButton("Role", {
       title: `Role of ${member.name}`,
+      submit: "Save",
       mutation: "updateMemberRole",
       input,
       fields: [{ ...role, value: member.role.id }],
-    });
-  return [
-    button("Role", changeRole),
+    }),
     button("Sign-in link", () => showLink(member)),
     dangerButton("Suspend", {
       title: `Suspend ${member.name}?`,

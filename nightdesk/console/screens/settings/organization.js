@@ -1,4 +1,4 @@
-import { createButton, dangerButton, editButton } from "../../components/editing.js";
+import { NAME_FIELD, dangerButton, dialogButton, editButton } from "../../components/editing.js";
 import { form } from "../../components/form.js";
 import { section } from "../../components/layout.js";
 import { toast } from "../../components/toast.js";
@@ -9,9 +9,8 @@ import { choices } from "../../lib/words.js";
 import { ZONE_FIELD } from "../rentals/zones.js";
 import { settingsPage } from "./frame.js";
 
-const NAME = { name: "name", required: true };
 const FIELDS = [
-  NAME,
+  NAME_FIELD,
   { ...ZONE_FIELD, half: true, hint: "Budgets reset at midnight here." },
   {
     name: "temperatureUnit",
@@ -60,7 +59,7 @@ async function namedList(area, title, hint, type, field) {
           title: `Rename ${name}`,
           mutation: `update${type}`,
           input,
-          fields: [NAME],
+          fields: [NAME_FIELD],
           values: { name },
         },
         "Rename",
@@ -69,12 +68,8 @@ async function namedList(area, title, hint, type, field) {
     ];
     return h("li", h("span.title", name), mayEdit && h("div.row.unbroken", controls));
   };
-  const add = createButton("Add", {
-    look: { symbol: "plus" },
-    title,
-    mutation: `create${type}`,
-    fields: [NAME],
-  });
+  const adding = { title, mutation: `create${type}`, fields: [NAME_FIELD] };
+  const add = dialogButton("Add", adding, { symbol: "plus" });
   return section(
     { title, hint, actions: mayEdit && add },
     records.length ? h("ul.settings", records.map(row)) : h("p.muted", "None yet."),

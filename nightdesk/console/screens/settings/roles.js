@@ -1,4 +1,4 @@
-import { createButton, dangerButton, editButton } from "../../components/editing.js";
+import { NAME_FIELD, createButton, dangerButton, editButton } from "../../components/editing.js";
 import { listing } from "../../components/listing.js";
 import { h } from "../../lib/dom.js";
 import { may } from "../../lib/viewer.js";
@@ -6,7 +6,7 @@ import { settingsPage } from "./frame.js";
 import { describe, permissionsField } from "./permissions.js";
 
 export default async function roles() {
-  const fields = [{ name: "name", required: true }, permissionsField()];
+  const fields = [NAME_FIELD, permissionsField()];
   const controls = (role) => {
     const input = { roleId: role.id };
     if (role.name === "Owner" || !may(...role.permissions)) return null;

@@ -47,7 +47,6 @@ async function openTrace(id, number) {
     `Trace of version ${number}`,
     h(
       "div.stack",
-      { onclick: ({ target }) => target.closest("a") && element.close() },
       session &&
         section(
           {
