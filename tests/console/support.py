@@ -1,5 +1,8 @@
 """Browsers that are signed in, and the moves that tests make in them."""
 
+import asyncio
+from contextlib import asynccontextmanager
+
 from playwright.async_api import expect
 
 from domain.access.links import sign_in_link
@@ -22,7 +25,7 @@ class Browsers:
         )
         context.set_default_timeout(PATIENCE_MS)
         page = await context.new_page()
-        page.on("pageerror", lambda error: self.faults.append(error.stack))
+        page.on("pageerror", lambda error: self.faults.append(error.stack or error.message))
         page.on("console", lambda line: "Policy" in line.text and self.faults.append(line.text))
         return page
 
@@ -64,6 +67,21 @@ async def submit(page, opener, values, submitter):
     sent = await dialog.element_handle()
     await press(dialog, submitter)
     await sent.wait_for_element_state("hidden")
+
+
+@asynccontextmanager
+async def holding(page, mutation):
+    """Keeps requests for this mutation from the server until the block ends."""
+    may_go = asyncio.Event()
+
+    async def hold(route):
+        if mutation in route.request.post_data:
+            await may_go.wait()
+        await route.continue_()
+
+    await page.route("**/graphql", hold)
+    yield
+    may_go.set()
 
 
 async def shows(page, *texts):

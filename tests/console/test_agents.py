@@ -7,6 +7,7 @@ from nightdesk.scripted import call, http_error, play, say
 from tests.console.support import (
     create_asker,
     fill_in,
+    holding,
     press,
     propose,
     shows,
@@ -36,7 +37,10 @@ async def test_an_agent_is_made_from_a_template_and_edited(page, api):
 
     tabs = page.get_by_role("navigation", name="Agent")
     await tabs.get_by_text("Instructions").click()
-    await fill_in(page, {"Instructions": "Keep it at 70.", "Tone": True})
+    await fill_in(page, {"Instructions": "Keep it", "Tone": True})
+    async with holding(page, "updateAgent"):
+        await press(page, "Save instructions")
+        await fill_in(page, {"Instructions": "Keep it at 70."})
     await press(page, "Save instructions")
     await press(page, "Save skills")
     await expect(page.locator("[data-unsaved]")).to_have_count(0)
@@ -99,7 +103,7 @@ async def test_the_sandbox_warns_and_its_timeline_grows(page, api, model, rental
 async def test_the_log_filters_by_address_and_exports_text_as_text(page, api, model, rental):
     await create_asker(api)
     first, _ = await propose(api, model, task_call(rental, "Café"), task_call(rental, "Other"))
-    reason = '=HYPERLINK("x"),\nsecond line'
+    reason = '=HYPERLINK("x"),\nsecond line;=1+1'
     await api.mutate("rejectAction", actionId=first, reason=reason)
     await visit(page, "/actions")
     await fill_in(page, {"Approval": "Rejected", "From": "2020-01-01"})
@@ -111,14 +115,17 @@ async def test_the_log_filters_by_address_and_exports_text_as_text(page, api, mo
         await press(page, "Export CSV")
     with (await (await download.value).path()).open(encoding="utf-8-sig", newline="") as file:
         [row] = csv.DictReader(file)
-    assert (row["Reason"], row["Summary"]) == (f"'{reason}", "Create the task “Café” at Seaview")
+    assert row["Reason"] == "'=HYPERLINK(\"x\"),\nsecond line;'=1+1"
+    assert row["Summary"] == "Create the task “Café” at Seaview"
 
     await fill_in(page, {"To": "2020-01-02"})
     await shows(page, "Nothing matches")
+    await visit(page, "/actions?from=yesterday")
+    await expect(page.locator("tbody tr")).to_have_count(2)
 
 
 async def test_a_skipped_event_says_why_and_is_retried(page, api, model):
-    await create_agent(api)
+    agent = await create_agent(api)
     await run_session(api, model, play(http_error(400)))
     [event] = await nodes(api, "events", "skipReason")
     await visit(page, "/events")
@@ -126,7 +133,10 @@ async def test_a_skipped_event_says_why_and_is_retried(page, api, model):
     model.script = play(say("Fine now."))
     await press(page, "Retry")
     await visit(page, "/sessions")
-    await shows(page, "Failed", "Fine now.")
+    await shows(page, "Failed", "Fine now.", "Night agent")
+    await visit(page, f"/agents/{agent}/sessions")
+    await shows(page, "Fine now.")
+    await expect(page.get_by_role("table")).not_to_contain_text("Night agent")
 
     async def is_processed():
         return await nodes(api, "events", "status") == [{"status": "PROCESSED"}]

@@ -72,21 +72,45 @@ async def test_in_the_demo_a_suggested_rule_quietens_the_inbox_and_a_draft_is_re
 
 
 async def test_a_stale_proposal_is_confirmed_and_a_rejection_teaches(page, api, model, rental):
+    async def turn_to(temperature):
+        await api.mutate(
+            "setDeviceTemperature", deviceId=rental.thermostat, temperature=temperature
+        )
+
     await create_asker(api)
     heat = call("setDeviceTemperature", deviceId=rental.thermostat, temperature=72)
-    await propose(api, model, heat, call("unlockDevice", deviceId=rental.lock))
+    stale, _ = await propose(api, model, heat, call("unlockDevice", deviceId=rental.lock))
+    await visit(page, f"/inbox/{stale}")  # Its own page does not poll, so each step is certain.
+    thermostat, dialog = card(page, "Set Seaview hall"), page.get_by_role("dialog")
+
+    await turn_to(65)
+    await thermostat.locator("[data-key=a]").click()
+    await expect(dialog).to_contain_text("was 70 and is now 65")
+    await turn_to(60)  # A confirmation covers only what the person has seen.
+    await press(dialog, "Approve anyway")
+    await expect(dialog).to_contain_text("was 70 and is now 60")
+    await press(dialog, "Cancel")
+
+    await turn_to(70)  # It is fresh again, but a button that says Review runs nothing.
+    await press(thermostat, "Review change")
+    await press(dialog, "Cancel")
+
+    await press(thermostat, "Edit")
+    await fill_in(dialog, {"Temperature": "68"})
+    await turn_to(62)
+    await press(dialog, "Approve with edits")
+    await expect(dialog).to_contain_text("was 70 and is now 62")
+    await press(dialog, "Approve with edits")
+    await expect(thermostat).to_contain_text("Approved with edits by you. Done.")
+    assert await fetch(api, "device", rental.thermostat, "targetTemperature") == {
+        "targetTemperature": 68
+    }
+
     await visit(page, "/inbox")
-    await api.mutate("setDeviceTemperature", deviceId=rental.thermostat, temperature=65)
-
-    await card(page, "Set Seaview hall").locator("[data-key=a]").click()
-    await expect(page.get_by_role("dialog")).to_contain_text("was 70 and is now 65")
-    await press(page, "Approve anyway")
-    await expect(card(page, "Set Seaview hall")).to_contain_text("Approved by you. Done.")
-
     await press(card(page, "Unlock"), "Reject")
     lesson = {"Reason (optional)": "Ring first.", "Keep it as a memory": "For this property"}
-    await fill_in(page.get_by_role("dialog"), lesson)
-    await press(page.get_by_role("dialog"), "Reject")
+    await fill_in(dialog, lesson)
+    await press(dialog, "Reject")
     await expect(card(page, "Unlock")).to_contain_text("Rejected by you")
     assert await nodes(api, "memories", "scopeId") == [{"scopeId": rental.home}]
 

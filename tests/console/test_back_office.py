@@ -3,7 +3,7 @@ import re
 from playwright.async_api import expect
 
 from tests.console.support import fill_in, press, shows, submit, visit
-from tests.support.scenes import nodes
+from tests.support.scenes import create, nodes
 
 
 async def test_a_property_is_set_up_and_run(page, api):
@@ -31,12 +31,26 @@ async def test_a_property_is_set_up_and_run(page, api):
     [stored] = await nodes(api, "reservations", "checkInAt checkOutAt")
     assert [each[:16] for each in stored.values()] == ["2031-03-08T22:00", "2031-03-09T17:00"]
 
+    # The second half of a double click lands on the button that has taken the first one's place.
+    await fill_in(page, {"Message to the guest": "Half a thought"})
+    await page.get_by_role("button", name="Check in").hover()
+    await page.mouse.down()
+    await page.mouse.up()
+    await page.get_by_role("button", name="Check out").wait_for()
+    await page.mouse.down(click_count=2)
+    await page.mouse.up(click_count=2)
+    await submit(page, "Edit", {"Guests": "2"}, "Save")
+    assert await nodes(api, "reservations", "checkInState") == [{"checkInState": "CHECKED_IN"}]
+    await expect(page.get_by_label("Message to the guest")).to_have_value("Half a thought")
+
     await visit(page, "/tasks")
-    task = {"Property": "Larch 4B", "Task": "Mop", "Department": "Cleaning"}
-    await submit(page, "New task", task, "Add")
+    await create(api, "Property", name="Added since", timezone="Europe/Lisbon")
+    task = {"Property": "Added since", "Task": "Mop", "Department": "Cleaning"}
+    await submit(page, "New task", task | {"Due": "2031-07-01T09:30"}, "Add")
     await press(page, "Done")
     await shows(page, "No open tasks")
-    assert await nodes(api, "tasks", "status") == [{"status": "COMPLETED"}]
+    [stored] = await nodes(api, "tasks", "status dueAt")
+    assert (stored["status"], stored["dueAt"][:16]) == ("COMPLETED", "2031-07-01T08:30")
 
     await visit(page, "/devices")
     lock = {"Name": "Door", "Property": "Larch 4B", "Type": "Lock"}

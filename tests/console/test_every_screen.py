@@ -31,6 +31,8 @@ PROBLEMS = """async () => {
   found.push(...[...main.querySelectorAll(".listing > .notice")].map((each) => each.innerText));
   if (main.querySelector("img[onerror]")) found.push("text became markup");
   if (document.documentElement.scrollWidth > innerWidth) found.push("wider than the screen");
+  const title = main.querySelector("h1");
+  if (title.clientWidth < Math.min(title.scrollWidth, innerWidth / 2)) found.push("title crowded");
   return found;
 }"""
 

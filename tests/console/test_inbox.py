@@ -9,6 +9,7 @@ from tests.console.support import (
     card,
     create_asker,
     fill_in,
+    holding,
     invite,
     press,
     propose,
@@ -67,6 +68,13 @@ async def test_the_keyboard_edits_rejects_and_decides_many(page, api, model, ren
     await keyboard.press("Enter")
     await expect(temperature).to_have_attribute("aria-invalid", "true")
     await expect(temperature).to_be_focused()
+    async with holding(page, "approveAction"):
+        await keyboard.press("Enter")
+        await keyboard.press("Escape")
+        await expect(dialog).to_be_hidden()
+    await expect(page.locator(".toast")).to_contain_text("temperature")
+
+    await keyboard.type("e")
     await temperature.fill("72")
     await keyboard.press("Enter")
     await shows(page, "Approved with edits by you. Done.")
@@ -188,6 +196,12 @@ async def test_a_long_inbox_pages_and_an_edit_keeps_the_propertys_time(page, api
         [f"Create the task “Job {number}” at Seaview" for number in range(26)]
     )
 
+    # A key brings a card that is out of sight into view, and does not decide it.
+    await card(page, "“Job 0”").focus()
+    await card(page, "“Job 25”").scroll_into_view_if_needed()
+    await page.keyboard.press("a")
+    await expect(card(page, "“Job 0”")).to_be_in_viewport()
+
     await press(card(page, "“Job 0”"), "Edit")
     dialog = page.get_by_role("dialog")
     await fill_in(dialog, {"Due": "2031-07-01T09:30", "Priority": "High"})
@@ -219,8 +233,11 @@ async def test_an_inbox_whose_socket_comes_late_misses_nothing(page, api, model,
 
 
 async def test_an_approved_reply_that_nothing_carries_is_not_called_done(page, api, model, rental):
+    await page.clock.install()
     await create_agent(api, ask=["sendGuestMessage"])
     await propose(api, model, call("sendGuestMessage", reservationId=rental.stay, text="Hello"))
     await visit(page, "/inbox")
     await press(page, "Approve")
     await shows(page, "Approved by you. The guest will not see it")
+    await page.clock.fast_forward("01:00")
+    await expect(page.get_by_role("article")).to_be_visible()

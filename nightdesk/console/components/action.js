@@ -16,7 +16,12 @@ export function actionTitle(action) {
   return action.preview?.summary ?? words(action.toolName);
 }
 
-export function hasFailed({ executionStatus }) {
+/** Whether a person has to do something about how it ended. */
+export function needsAttention(action) {
+  return hasFailed(action) || isUndelivered(action);
+}
+
+function hasFailed({ executionStatus }) {
   return executionStatus === "FAILED" || executionStatus === "UNKNOWN";
 }
 

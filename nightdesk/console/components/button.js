@@ -1,6 +1,17 @@
 import { h } from "../lib/dom.js";
 import { icon } from "./icon.js";
-import { toast } from "./toast.js";
+import { toastError } from "./toast.js";
+
+// By the second half of a double click, another button may have taken the first one's place.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 
 /**
  * `kind` is "primary", "danger" or "quiet". While an async `press` runs, further presses are
@@ -9,7 +20,7 @@ import { toast } from "./toast.js";
 export function button(label, press, { kind = "plain", symbol, ...attributes } = {}) {
   const element = h(
     `button.button.${kind}`,
-    { type: "button", onclick: (event) => whileBusy(element, () => press(event)), ...attributes },
+    { type: "button", onclick: () => whileBusy(element, press), ...attributes },
     symbol && icon(symbol),
     label,
   );
@@ -27,8 +38,7 @@ export async function whileBusy(element, job) {
   try {
     await job();
   } catch (error) {
-    toast(error.message, "bad");
-    if (!error.code) throw error;
+    toastError(error);
   } finally {
     element.ariaDisabled = null;
   }

@@ -3,7 +3,7 @@
 //   text, email, password, url, date    Other keys of the spec become attributes.
 //   textarea, number, checkbox
 //   lines                               A list of strings, one on each line.
-//   moment    { zone }                  `zone` may be a function of the form's other values.
+//   moment    { zone }                  `zone` may be { of: NAME }, to follow a record field.
 //   select    { options }               An option is { value, label }.
 //   checks    { options }               Several of them.
 //   record    { kind, filter }          The id of a record of a kind in lib/records.js.
@@ -14,17 +14,18 @@
 
 import { fill, h, uniqueId } from "../lib/dom.js";
 import { recordOptions } from "../lib/records.js";
-import { fromWallClock, toWallClock } from "../lib/time.js";
+import { FIRST_DAY, LAST_DAY, fromWallClock, toWallClock } from "../lib/time.js";
 import { organization } from "../lib/viewer.js";
 import { fieldName } from "../lib/words.js";
+import { toastError } from "./toast.js";
 
 const GROUPED = ["checks", "records", "group"];
 
 export function field(
   { name, label = fieldName(name), hint, half, type = "text", ...spec },
-  current,
+  sibling,
 ) {
-  const control = (CONTROLS[type] ?? input)({ type, label, ...spec }, current);
+  const control = (CONTROLS[type] ?? input)({ type, label, ...spec }, sibling);
   const target = control.target ?? control.element;
   const problem = h("p.problem", { id: uniqueId() });
   const help = h("p.hint", { id: uniqueId() }, hint, control.hint);
@@ -50,11 +51,13 @@ export function field(
     element,
     complain,
     read: control.read,
+    zone: control.zone,
+    snapshot,
     focus: () => target.focus(),
     isChanged: () => snapshot() !== saved,
-    markSaved: () => (saved = snapshot()),
+    markSaved: (sent) => (saved = sent),
     check() {
-      complain(target.validationMessage ?? "");
+      complain(target.validationMessage || control.objection?.() || "");
       return !problem.textContent && (control.check?.() ?? true);
     },
   };
@@ -69,10 +72,11 @@ function number(spec) {
   const { element } = input({ step: "any", ...spec });
   const read = () => (element.value === "" ? null : element.valueAsNumber);
   // Nobody can count the zeros in 50000000.
-  const hint = h("span");
-  const spell = () => fill(hint, read() >= 100_000 && ` That is ${read().toLocaleString()}.`);
+  const hint = new Text();
+  const spell = () => (hint.data = read() >= 100_000 ? ` That is ${read().toLocaleString()}.` : "");
   element.addEventListener("input", spell);
-  return { element, read, hint: spec.value >= 100_000 && spell() };
+  spell();
+  return { element, read, hint };
 }
 
 function textarea({ type, label, value, ...attributes }) {
@@ -91,17 +95,17 @@ function checkbox({ value }) {
   return { element, read: () => element.checked };
 }
 
-function moment({ zone, value, ...spec }, current) {
-  const follows = typeof zone === "function";
-  const wall = value && toWallClock(value, follows ? undefined : zone);
-  const { element } = input({ ...spec, type: "datetime-local", value: wall });
-  const place = follows ? "the property's" : (zone ?? organization.timezone).replaceAll("_", " ");
+function moment({ zone = organization.timezone, value, ...spec }, sibling) {
+  const present = () => (zone.of ? sibling(zone.of).zone() : zone);
+  const wall = value && toWallClock(value, present());
+  const range = { min: `${FIRST_DAY}T00:00`, max: `${LAST_DAY}T23:59` };
+  const { element } = input({ ...spec, ...range, type: "datetime-local", value: wall });
   return {
     element,
-    hint: ` In ${place} time.`,
+    hint: ` In ${zone.of ? "the property's" : zone.replaceAll("_", " ")} time.`,
+    objection: () => element.value && !present() && "The property's time zone is not known yet.",
     raw: () => element.value,
-    read: () =>
-      element.value ? fromWallClock(element.value, follows ? zone(current) : zone) : null,
+    read: () => (element.value ? fromWallClock(element.value, present()) : null),
   };
 }
 
@@ -127,18 +131,21 @@ function record({ kind, filter, ...spec }) {
     hidden: true,
     placeholder: "Search…",
     "aria-label": `Search: ${spec.label}`,
-    oninput: () => load(search.value),
+    oninput: () => load(search.value).catch(toastError),
   });
+  let offered = [];
 
   async function load(text) {
     const found = await recordOptions(kind, { filter, search: text, including: [read()] });
     if (text !== search.value) return;
     if (found.hasMore) search.hidden = false;
-    offer(found.options);
+    offered = found.options;
+    offer(offered);
   }
 
-  load("");
-  return { element: h("div.stack.tight", search, element), target: element, read };
+  load("").catch(toastError);
+  const zone = () => offered.find(({ value }) => value === read())?.zone;
+  return { element: h("div.stack.tight", search, element), target: element, read, zone };
 }
 
 function checks({ options, value }) {
@@ -159,21 +166,37 @@ function records({ kind, value }) {
     value,
     options: (value ?? []).map((id) => ({ value: id, label: "…" })),
   });
-  recordOptions(kind, { including: value ?? [] }).then(({ options }) => control.offer(options));
+  recordOptions(kind, { including: value ?? [] }).then(
+    ({ options }) => control.offer(options),
+    toastError,
+  );
   return control;
 }
 
-function group({ fields, value }, current) {
-  const parts = fields.map((spec) => field({ ...spec, value: value?.[spec.name] }, current));
-  const filled = () =>
-    parts.map((each) => [each.name, each.read()]).filter(([, it]) => it !== null);
+/** Whatever the person does not change stays as it was given, whether or not it has a field. */
+function group({ fields, value }, sibling) {
+  const parts = fields.map((spec) =>
+    field({ ...spec, value: value?.[spec.name] ?? spec.value }, sibling),
+  );
+  const changed = () => parts.filter((each) => each.isChanged());
+
+  function read() {
+    const object = { ...value };
+    for (const each of changed()) {
+      if (each.read() === null) delete object[each.name];
+      else object[each.name] = each.read();
+    }
+    return Object.keys(object).length ? object : null;
+  }
+
   return {
     element: h(
       "div.fields.nested",
       parts.map((each) => each.element),
     ),
-    check: () => parts.map((each) => each.check()).every(Boolean),
-    read: () => (filled().length ? Object.fromEntries(filled()) : null),
+    check: () => !changed().length || parts.map((each) => each.check()).every(Boolean),
+    raw: () => parts.map((each) => each.snapshot()),
+    read,
   };
 }
 

@@ -4,7 +4,7 @@
 
 import { h } from "../lib/dom.js";
 import { queryValue, setQueryValue } from "../lib/router.js";
-import { startOfDay } from "../lib/time.js";
+import { FIRST_DAY, LAST_DAY, startOfDay } from "../lib/time.js";
 import { field } from "./field.js";
 
 /** One of `options`, sent as a list of one under `key`. */
@@ -31,8 +31,8 @@ export function byDates(key = "createdAt") {
     name,
     label,
     type: "date",
-    min: "1971-01-01",
-    max: "2198-12-31",
+    min: FIRST_DAY,
+    max: LAST_DAY,
     apply: (date) => ({ [key]: { [name]: startOfDay(date, daysLater) } }),
   });
   return [bound("from", "From", 0), bound("to", "To", 1)];
@@ -49,8 +49,9 @@ export const bySandbox = {
   apply: (value) => ({ sandbox: value === "yes" }),
 };
 
+/** Gives { element, isUsed, values }, where `values()` is the API's filter. */
 export function filterBar(filters, onChange) {
-  const controls = filters.map(({ apply, unset, ...spec }) => {
+  const controls = filters.map(({ apply, unset = {}, ...spec }) => {
     const control = field({ ...spec, value: queryValue(spec.name), blank: spec.blank ?? "All" });
     control.element.classList.toggle("search", spec.type === "search");
     control.element.addEventListener("input", ({ target }) => {
@@ -58,27 +59,28 @@ export function filterBar(filters, onChange) {
       setQueryValue(spec.name, control.read());
       onChange();
     });
-    return control.element;
+    // The control is read and not the address, which may hold anything.
+    const value = () => control.check() && control.read()?.trim();
+    return { element: control.element, value, part: () => (value() ? apply(value()) : unset) };
   });
-  const element = h("div.filters", { role: "search" }, controls);
-  if (filters.length <= 2) return element;
-  // On a phone a long row of filters would push the list off the screen.
-  const open = matchMedia("(min-width: 761px)").matches || isFiltered(filters);
-  return h("details.filter-drawer", { open }, h("summary", "Filters"), element);
-}
+  const isUsed = () => controls.some(({ value }) => value());
 
-export function isFiltered(filters) {
-  return filters.some(({ name }) => queryValue(name));
-}
-
-/** The API's filter for what the address says. */
-export function filterValues(filters) {
-  const all = {};
-  for (const { name, apply, unset = {} } of filters) {
-    const value = queryValue(name).trim();
-    for (const [key, part] of Object.entries(value ? apply(value) : unset)) {
+  function values() {
+    const all = {};
+    for (const [key, part] of controls.flatMap((each) => Object.entries(each.part()))) {
       all[key] = part?.constructor === Object ? { ...all[key], ...part } : part;
     }
+    return all;
   }
-  return all;
+
+  const row = h(
+    "div.filters",
+    { role: "search" },
+    controls.map(({ element }) => element),
+  );
+  if (filters.length <= 2) return { element: row, isUsed, values };
+  // On a phone a long row of filters would push the list off the screen.
+  const open = matchMedia("(min-width: 761px)").matches || isUsed();
+  const element = h("details.filter-drawer", { open }, h("summary", "Filters"), row);
+  return { element, isUsed, values };
 }

@@ -1,4 +1,4 @@
-import { h } from "../lib/dom.js";
+import { h, redraw } from "../lib/dom.js";
 import { button, whileBusy } from "./button.js";
 import { field } from "./field.js";
 
@@ -17,15 +17,15 @@ export function form({
   dismiss = "Cancel",
   isDisposable,
 }) {
-  const current = (name) => controls.find((each) => each.name === name)?.read();
+  const named = (name) => controls.find((each) => each.name === name);
   const controls = fields
     .filter(Boolean)
-    .map((spec) => field({ ...spec, value: values[spec.name] ?? spec.value }, current));
+    .map((spec) => field({ ...spec, value: values[spec.name] ?? spec.value }, named));
   const problem = h("p.problem", { role: "alert" });
   const submitter = h(`button.button.${kind}`, { type: "submit" }, submit);
   const element = h(
     "form.form",
-    { novalidate: true, onsubmit, oninput: markUnsaved },
+    { novalidate: true, "data-submit": submit, onsubmit, oninput: markUnsaved },
     h(
       "fieldset.fields",
       { disabled: !save },
@@ -55,21 +55,38 @@ export function form({
 
   async function send() {
     const read = (some) => Object.fromEntries(some.map((each) => [each.name, each.read()]));
+    const sent = controls.map((each) => each.snapshot()); // The person may type on meanwhile.
     try {
       await save(read(controls), read(controls.filter((each) => each.isChanged())));
-      delete element.dataset.unsaved;
-      for (const each of controls) each.markSaved();
     } catch (error) {
-      if (!error.code) throw error;
-      const control = controls.find((each) => each.name === error.field);
-      // The server's message starts with the field's name, which the label already gives.
-      const message = error.message.replace(/^[\w.]+: (.)/, (_, first) => first.toUpperCase());
-      const labelled = (name) => controls.find((each) => each.name === name)?.label ?? name;
-      control?.complain(message.replace(/\b[a-z]+[A-Z]\w*/g, labelled));
-      control?.focus();
-      if (!control) problem.textContent = error.message;
+      if (!error.code || !element.isConnected) throw error;
+      return explain(error);
     }
+    controls.forEach((each, index) => each.markSaved(sent[index]));
+    markUnsaved();
+  }
+
+  function explain({ field, message }) {
+    const control = named(field);
+    if (!control) return (problem.textContent = message);
+    // The server's message starts with the field's name, which the label already gives.
+    const sentence = message.replace(/^[\w.]+: (.)/, (_, first) => first.toUpperCase());
+    control.complain(sentence.replace(/\b[a-z]+[A-Z]\w*/g, (name) => named(name)?.label ?? name));
+    control.focus();
   }
 
   return element;
+}
+
+/** Draws a screen again, but keeps each of its forms that holds unsaved work. */
+export function redrawAroundForms(element, screen) {
+  const unsaved = [...element.querySelectorAll("form[data-unsaved]")];
+  const focused = document.activeElement;
+  redraw(element, screen);
+  const twins = [...element.querySelectorAll("form")];
+  for (const each of unsaved) {
+    if (each.querySelector("[type=submit]").ariaDisabled) continue; // It is being saved.
+    twins.find(({ dataset }) => dataset.submit === each.dataset.submit)?.replaceWith(each);
+    if (each.contains(focused)) focused.focus({ preventScroll: true });
+  }
 }

@@ -3,15 +3,18 @@
 import { h } from "../lib/dom.js";
 import { icon } from "./icon.js";
 
-/** `back` is [label, href]. `beside` follows the title, and `actions` sit at the right. */
+/** `back` is [label, href]. `beside` follows the title, and `actions` sit right or below. */
 export function page({ title, back, beside, actions, tabs, narrow }, ...contents) {
   return h(
     narrow ? "div.page.narrow" : "div.page",
     h(
       "header.page-head",
-      back && h("a.back", { href: back[1], "aria-label": `Back to ${back[0]}` }, icon("back")),
-      h("h1", { tabindex: -1 }, title),
-      beside,
+      h(
+        "div.page-title",
+        back && h("a.back", { href: back[1], "aria-label": `Back to ${back[0]}` }, icon("back")),
+        h("h1", { tabindex: -1 }, title),
+        beside,
+      ),
       h("div.page-actions", actions),
     ),
     tabs,

@@ -1,7 +1,7 @@
 import { fetchPage } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { fill, h, redraw } from "../lib/dom.js";
 import { button, linkButton } from "./button.js";
-import { filterBar, filterValues, isFiltered } from "./filters.js";
+import { filterBar } from "./filters.js";
 import { empty, notice } from "./layout.js";
 import { table } from "./table.js";
 
@@ -17,8 +17,10 @@ const LARGEST_PAGE = 250;
 export async function listing({ source, filters = [], within, nothing, ...layout }) {
   filters = filters.flat().filter(Boolean);
   const body = h("div.listing");
-  const filter = () => ({ ...filterValues(filters), ...within });
+  const bar = filterBar(filters, start);
+  const filter = () => ({ ...bar.values(), ...within });
   let rows = [];
+  let drawn;
   let latest;
 
   async function load({ after, first = PAGE } = {}) {
@@ -26,36 +28,37 @@ export async function listing({ source, filters = [], within, nothing, ...layout
     const { nodes, pageInfo } = await fetchPage({ ...source, filter: filter(), first, after });
     if (request !== latest) return;
     rows = after ? [...rows, ...nodes] : nodes;
-    const focused = body.querySelector("a:focus")?.href;
+    const state = JSON.stringify([rows, pageInfo, bar.isUsed()]);
+    if (state === drawn) return; // A button that is in use stays where it is.
+    drawn = state;
     const more = () => load({ after: pageInfo.endCursor });
-    fill(
+    redraw(
       body,
-      rows.length ? table(rows, layout) : empty(isFiltered(filters) ? noMatch() : nothing),
+      rows.length ? table(rows, layout) : empty(bar.isUsed() ? noMatch() : nothing),
       pageInfo.hasNextPage && h("div.more", button("Show more", more)),
     );
-    [...body.querySelectorAll("a")]
-      .find(({ href }) => href === focused)
-      ?.focus({ preventScroll: true });
   }
 
-  const start = () =>
-    load().catch((error) => {
+  async function start() {
+    try {
+      await load();
+    } catch (error) {
       if (!error.code) throw error;
+      drawn = null;
       fill(body, notice("bad", error.message), h("div.more", button("Try again", start)));
-    });
+    }
+  }
+
+  async function reload() {
+    if (rows.length > LARGEST_PAGE) return; // A reader this deep would lose their place.
+    await load({ first: Math.max(rows.length, PAGE) });
+    if (rows.length && filters.length) bar.element.hidden = false;
+  }
+
   await start();
-  const isNarrowed = isFiltered(filters) || filters.some((each) => each.unset);
-  const isBare = !filters.length || (!rows.length && !isNarrowed);
-  const bar = h("div", { hidden: isBare }, filterBar(filters, start));
-  return {
-    element: h("div.stack", bar, body),
-    filter,
-    async reload() {
-      if (rows.length > LARGEST_PAGE) return; // A reader this deep would lose their place.
-      await load({ first: Math.max(rows.length, PAGE) });
-      if (rows.length && filters.length) bar.hidden = false;
-    },
-  };
+  const isNarrowed = bar.isUsed() || filters.some((each) => each.unset);
+  bar.element.hidden = !filters.length || (!rows.length && !isNarrowed);
+  return { element: h("div.stack", bar.element, body), filter, reload };
 }
 
 function noMatch() {

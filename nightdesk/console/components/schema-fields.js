@@ -8,7 +8,7 @@ const LONG_TEXT = /description|content|message|text|body|notes?$|reason/i;
 /** Fields that a form cannot hold, such as a list of objects, are left out and so stay as they are. */
 export function schemaFields({ properties = {}, required = [] }, values, zone) {
   return Object.entries(properties).flatMap(([name, schema]) => {
-    const control = controlFor(name, schema, values?.[name], zone);
+    const control = controlFor(name, { ...schema.anyOf?.[0], ...schema }, values?.[name], zone);
     const hint = control?.kind ? undefined : schema.description;
     return control
       ? [{ name, hint, required: required.includes(name) || undefined, ...control }]
@@ -25,7 +25,8 @@ export function schemaOf(sample) {
 }
 
 function controlFor(name, schema, value, zone) {
-  const { type, format, items, minimum: min, maximum: max } = { ...schema.anyOf?.[0], ...schema };
+  const { type: types, format, items, minimum: min, maximum: max } = schema;
+  const [type] = [types].flat();
   const kind = kindOfField(name);
   if (schema.enum && type === "string") return { type: "select", options: choices(...schema.enum) };
   if (type === "boolean") return { type: "checkbox", value: schema.default };
@@ -37,6 +38,7 @@ function controlFor(name, schema, value, zone) {
     if (items?.type !== "string") return null;
     return kind ? { type: "records", kind } : { type: "lines" };
   }
+  if (type !== "string") return null;
   if (kind) return { type: "record", kind };
   if (format === "date-time") return { type: "moment", zone };
   if (format === "date" || format === "email") return { type: format };

@@ -5,6 +5,7 @@ import { match, navigate, refresh, startRouter } from "../lib/router.js";
 import { may, viewer } from "../lib/viewer.js";
 import { ROUTES } from "../routes.js";
 import { button, linkButton } from "./button.js";
+import { redrawAroundForms } from "./form.js";
 import { empty, page } from "./layout.js";
 import { menu } from "./menu.js";
 import { toast } from "./toast.js";
@@ -24,7 +25,9 @@ export async function startShell(problem) {
     main.ariaBusy = "true";
     const screen = await build(signal).catch(failed);
     if (signal.aborted) return;
-    fill(main, screen).ariaBusy = null;
+    if (inPlace) redrawAroundForms(main, screen);
+    else fill(main, screen);
+    main.ariaBusy = null;
     const heading = main.querySelector("h1");
     document.title = `${heading.textContent} · Nightdesk`;
     if (inPlace) return;

@@ -12,3 +12,9 @@ export function toast(message, tone = "plain") {
   region.replaceChildren(note);
   setTimeout(() => note.remove(), tone === "bad" ? 9000 : 3500);
 }
+
+/** Tells of a failure that has no better place. A fault of the console is thrown on as well. */
+export function toastError(error) {
+  toast(error.message, "bad");
+  if (!error.code) throw error;
+}

@@ -1,7 +1,7 @@
 // Shows any JSON value as labelled text, so that nobody has to read braces.
 
 import { h } from "../lib/dom.js";
-import { isRecordId, recordName } from "../lib/records.js";
+import { isRecordId, recordOption } from "../lib/records.js";
 import { moment } from "../lib/time.js";
 import { degrees, fieldName, words } from "../lib/words.js";
 import { facts } from "./layout.js";
@@ -25,12 +25,13 @@ export function value(given, zone, name = "") {
 /** A record's name, once it has been looked up. */
 export function named(id) {
   const element = h("span.named", { title: id }, "…");
-  recordName(id).then((name) => (element.textContent = name ?? id));
+  recordOption(id).then(({ label }) => (element.textContent = label));
   return element;
 }
 
 function object(given, zone) {
-  const entries = Object.entries(given).filter(([name]) => name !== "id" || !given.name);
+  const repeatsName = ([name, each]) => name === "id" && given.name && isRecordId(each);
+  const entries = Object.entries(given).filter((entry) => !repeatsName(entry));
   if (!entries.length) return value(null);
   return facts(entries.map(([name, each]) => [fieldName(name), value(each, zone, name)]));
 }

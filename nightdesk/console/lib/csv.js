@@ -1,7 +1,8 @@
 import { h } from "./dom.js";
 
-// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/;
+// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. Where
+// lists are written with semicolons it misses our quotes, so a cell can start inside the text too.
+const BEFORE_FORMULA = /(?<=^|[;\t\r\n])(?=[\p{Zs}"]*[=+\-@＝＋－＠])|^(?=[\t\r\n])/gu;
 const BYTE_ORDER_MARK = "\ufeff"; // Without it, Excel does not read the file as UTF-8.
 
 export function downloadCsv(name, rows) {
@@ -13,5 +14,5 @@ export function downloadCsv(name, rows) {
 
 function cell(value) {
   const text = typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
-  return `"${FORMULA.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
+  return `"${text.replace(BEFORE_FORMULA, "'").replaceAll('"', '""')}"`;
 }

@@ -1,6 +1,7 @@
 // Builds DOM from tags and text. No string is ever parsed as markup, so users' text stays text.
 
 const SVG = "http://www.w3.org/2000/svg";
+const CONTROLS = "a, button, input, select, textarea";
 let lastId = 0;
 
 /** h("a.button.primary", { href, onclick }, "Save"). False and null children are left out. */
@@ -16,6 +17,17 @@ export function svg(selector, ...contents) {
 export function fill(element, ...children) {
   element.replaceChildren(...present(children));
   return element;
+}
+
+/** `fill`, with the keyboard's focus kept on its control wherever there is no doubt which that is. */
+export function redraw(element, ...children) {
+  const name = (each) => each.href ?? each.ariaLabel ?? (each.labels?.[0] ?? each).textContent;
+  const focused = element.contains(document.activeElement) && name(document.activeElement);
+  const namesakes = () =>
+    [...element.querySelectorAll(CONTROLS)].filter((each) => name(each) === focused);
+  const wasUnique = focused && namesakes().length === 1;
+  fill(element, children);
+  if (wasUnique && namesakes().length === 1) namesakes()[0].focus({ preventScroll: true });
 }
 
 export function uniqueId() {

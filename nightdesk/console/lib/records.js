@@ -6,13 +6,18 @@ import { may } from "./viewer.js";
 
 const NAMES_KEPT_MS = 10_000;
 const atProperty = (record) => `${record.name} · ${record.property.name}`;
-const PLACED = "name property { name }";
+const PLACED = "name property { name timezone }";
 
 /** By GraphQL type: the id's prefix, the connection, what to select and how to say it. */
 const KINDS = {
   Agent: { prefix: "agent", field: "agents", needs: "view_agents" },
   Skill: { prefix: "skill", field: "skills", needs: "view_agents" },
-  Property: { prefix: "prop", field: "properties", needs: "view_properties" },
+  Property: {
+    prefix: "prop",
+    field: "properties",
+    needs: "view_properties",
+    shows: "name timezone",
+  },
   PropertyGroup: { prefix: "group", field: "propertyGroups", needs: "view_properties" },
   Department: { prefix: "dept", field: "departments", needs: "view_tasks" },
   Member: { prefix: "member", field: "members", needs: "view_members" },
@@ -50,7 +55,7 @@ const KINDS = {
   },
 };
 const OTHER_NAMES = { assignee: "Member", code: "AccessCode", group: "PropertyGroup" };
-const names = new Map();
+const known = new Map();
 let wanted = null;
 
 /** The kind that an input field such as deviceId or groupIds refers to, if it is a known one. */
@@ -66,18 +71,20 @@ export function isRecordId(text) {
   return typeOf(text) !== undefined;
 }
 
-/** Null if the record is gone or closed to the viewer. Names asked for together share a request. */
-export function recordName(id) {
-  if (!names.has(id)) {
+/**
+ * A record as { value, label, zone }. One that is gone or closed to the viewer is labelled with its
+ * id. Records asked for together share a request.
+ */
+export function recordOption(id) {
+  if (!known.has(id)) {
     wanted ??= startBatch();
     const position = wanted.ids.push(id) - 1;
-    names.set(
-      id,
-      wanted.found.then((records) => (records[position]?.id ? labelOf(records[position]) : null)),
-    );
-    setTimeout(() => names.delete(id), NAMES_KEPT_MS);
+    const pick = ({ [position]: record }) =>
+      record?.id ? optionOf(record) : { value: id, label: id };
+    known.set(id, wanted.found.then(pick));
+    setTimeout(() => known.delete(id), NAMES_KEPT_MS);
   }
-  return names.get(id);
+  return known.get(id);
 }
 
 /** Options for a picker. The ids in `including` are among them, whatever the page holds. */
@@ -87,11 +94,10 @@ export async function recordOptions(type, { filter, search, including = [] } = {
   const page = may(needs)
     ? await fetchPage({ ...source, filter: { ...filter, search: search || undefined } })
     : { nodes: [], pageInfo: {} };
-  const options = page.nodes.map((each) => ({ value: each.id, label: labelOf(each) }));
+  const options = page.nodes.map(optionOf);
   options.sort((a, b) => a.label.localeCompare(b.label, undefined, { numeric: true }));
-  for (const value of including.filter((id) => id && !page.nodes.some((each) => each.id === id))) {
-    options.unshift({ value, label: (await recordName(value)) ?? value });
-  }
+  const missing = including.filter((id) => id && !options.some(({ value }) => value === id));
+  options.unshift(...(await Promise.all(missing.map(recordOption))));
   return { options, hasMore: isSearchable && page.pageInfo.hasNextPage };
 }
 
@@ -111,6 +117,7 @@ function typeOf(id) {
   return Object.keys(KINDS).find((type) => KINDS[type].prefix === prefix);
 }
 
-function labelOf(record) {
-  return KINDS[typeOf(record.id)].label?.(record) ?? record.name;
+function optionOf(record) {
+  const label = KINDS[typeOf(record.id)]?.label?.(record) ?? record.name ?? record.id;
+  return { value: record.id, label, zone: (record.property ?? record).timezone };
 }

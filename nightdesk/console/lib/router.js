@@ -26,7 +26,7 @@ export function navigate(address, { replace = false } = {}) {
   return show();
 }
 
-/** Draws the present screen again from fresh data, where it is scrolled to. */
+/** Draws the present screen again from fresh data, where it is scrolled to and with what is typed. */
 export function refresh() {
   return show({ inPlace: true });
 }

@@ -2,6 +2,10 @@
 
 import { organization } from "./viewer.js";
 
+/** Bounds for date inputs, which would take a year of two digits or of six. */
+export const FIRST_DAY = "1971-01-01";
+export const LAST_DAY = "2198-12-31";
+
 const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const UNITS = [
   ["d", 86_400_000],

@@ -4,14 +4,14 @@ import { page } from "../components/layout.js";
 import { listing } from "../components/listing.js";
 import { time } from "../components/time.js";
 import { h } from "../lib/dom.js";
-import { every } from "../lib/pace.js";
+import { every, paced } from "../lib/pace.js";
 
 export default async function notices({ signal }) {
   const list = await listing({
     source: {
       field: "teamNotices",
       type: "TeamNotice",
-      selection: "text urgent fromGuest createdAt sender { name } property { name }",
+      selection: "text urgent fromGuest createdAt sender { name } property { name timezone }",
     },
     filters: [byProperty],
     columns: [
@@ -23,7 +23,7 @@ export default async function notices({ signal }) {
       ],
       ["Property", ({ property }) => property?.name],
       ["From", ({ sender }) => sender?.name ?? "Nightdesk"],
-      ["When", ({ createdAt }) => time(createdAt)],
+      ["When", ({ createdAt, property }) => time(createdAt, property?.timezone)],
     ],
     nothing: {
       symbol: "message",
@@ -31,6 +31,6 @@ export default async function notices({ signal }) {
       text: "Give an agent the Notify team tool, and what it wants you to know appears here.",
     },
   });
-  every(10_000, signal, () => list.reload().catch(() => {}));
+  every(10_000, signal, paced(list.reload));
   return page({ title: "Notices" }, list.element);
 }

@@ -1,11 +1,11 @@
 // The heading and tabs that all of an agent's screens share.
 
 import { badge, status } from "../../components/badge.js";
-import { button, linkButton } from "../../components/button.js";
+import { linkButton } from "../../components/button.js";
+import { mutationButton } from "../../components/editing.js";
 import { page, tabs } from "../../components/layout.js";
 import { toast } from "../../components/toast.js";
 import { lookUp, mutate } from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
 import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
 
@@ -34,30 +34,16 @@ export function mayEdit(agent) {
 export function saving(agent, mutation, { whole } = {}) {
   if (!mayEdit(agent)) return undefined;
   return async (values, changes) => {
-    await mutate(mutation, { agentId: agent.id, ...(whole ? values : changes) });
+    const input = { agentId: agent.id, ...(whole ? values : changes) };
+    const { name, status } = await mutate(mutation, input, "name status");
     toast("Saved.");
-    if (changes.name) document.querySelector("h1").textContent = changes.name;
+    if (name !== agent.name || status !== agent.status) refresh(); // The heading shows both.
   };
 }
 
 export function agentPage(agent, ...contents) {
-  const state = h("span");
-  const toggle = button("", async () => {
-    const wanted = agent.status === "PAUSED" ? "ACTIVE" : "PAUSED";
-    Object.assign(
-      agent,
-      await mutate("updateAgent", { agentId: agent.id, status: wanted }, "status"),
-    );
-    if (document.querySelector("[data-unsaved]")) showStatus();
-    else await refresh();
-  });
-
-  function showStatus() {
-    fill(state, agent.deletedAt ? badge("Deleted") : status(agent.status));
-    toggle.textContent = agent.status === "PAUSED" ? "Resume" : "Pause";
-  }
-
-  showStatus();
+  const [label, wanted] = agent.status === "PAUSED" ? ["Resume", "ACTIVE"] : ["Pause", "PAUSED"];
+  const toggle = mutationButton(label, "updateAgent", { agentId: agent.id, status: wanted });
   const sandbox = linkButton("Try in sandbox", `/sandbox?agent=${agent.id}`);
   sandbox.classList.add("wide");
   const links = TABS.map(([label, path]) => [label, `/agents/${agent.id}${path}`]);
@@ -65,7 +51,7 @@ export function agentPage(agent, ...contents) {
     {
       title: agent.name,
       back: ["agents", "/agents"],
-      beside: state,
+      beside: agent.deletedAt ? badge("Deleted") : status(agent.status),
       actions: mayEdit(agent) && [sandbox, toggle],
       tabs: tabs("Agent", links),
     },

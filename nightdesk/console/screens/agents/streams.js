@@ -1,6 +1,6 @@
 import { dialogButton } from "../../components/editing.js";
 import { meta, section } from "../../components/layout.js";
-import { toast } from "../../components/toast.js";
+import { toast, toastError } from "../../components/toast.js";
 import { mutate, query } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { eventName } from "../../lib/words.js";
@@ -24,7 +24,7 @@ export default async function streams({ params }) {
         toast("Saved.");
       } catch (error) {
         target.checked = !target.checked;
-        toast(error.message, "bad");
+        toastError(error);
       }
     }
     const checked = holder?.id === agent.id;

@@ -4,7 +4,7 @@ import { badge } from "../../components/badge.js";
 import { button } from "../../components/button.js";
 import { formDialog } from "../../components/dialog.js";
 import { section } from "../../components/layout.js";
-import { toast } from "../../components/toast.js";
+import { toast, toastError } from "../../components/toast.js";
 import { mutate } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { cautiousMode, loadTools } from "../../lib/tools.js";
@@ -73,8 +73,7 @@ function areaOf({ permission }) {
 function toolRow({ name, kind, description }, agent, change) {
   const setting = () =>
     agent.tools.find((each) => each.name === name) ?? { name, mode: "DISABLED" };
-  const onchange = ({ target }) =>
-    change([{ ...setting(), mode: target.value }]).catch((error) => toast(error.message, "bad"));
+  const onchange = ({ target }) => change([{ ...setting(), mode: target.value }]).catch(toastError);
   const disabled = !mayEdit(agent);
   const radios = Object.keys(MODES).map((value) =>
     h("input", { type: "radio", name, value, disabled, onchange }),

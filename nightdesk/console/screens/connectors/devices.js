@@ -63,7 +63,7 @@ export default async function deviceConnectors() {
 }
 
 function connect([provider, { name, secret, where, address }]) {
-  const connection = {
+  return dialogButton(`Connect ${name}`, {
     submit: "Connect",
     mutation: "createDeviceConnector",
     input: { provider },
@@ -73,8 +73,7 @@ function connect([provider, { name, secret, where, address }]) {
       address && { name: "url", label: "Address", type: "url", required: true, hint: address },
       { name: "secret", label: secret, type: "password", required: true, hint: where },
     ],
-  };
-  return dialogButton(`Connect ${name}`, connection, { symbol: "plus" });
+  });
 }
 
 function shown(connector) {

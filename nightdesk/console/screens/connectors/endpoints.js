@@ -5,7 +5,7 @@ import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { toast } from "../../components/toast.js";
 import { mutate, query } from "../../lib/api.js";
-import { every } from "../../lib/pace.js";
+import { every, paced } from "../../lib/pace.js";
 import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
 import { connectorsPage } from "./frame.js";
@@ -44,9 +44,7 @@ export default async function endpoints({ signal }) {
       text: "Connect Slack, so that an approver hears of a proposal at night, or a service that carries messages to guests.",
     },
   });
-  every(3000, signal, () => {
-    if (!list.element.contains(document.activeElement)) list.reload().catch(() => {});
-  });
+  every(3000, signal, paced(list.reload));
   const add = createButton("Add endpoint", {
     mutation: "createWebhookEndpoint",
     selection: "secret endpoint { format }",

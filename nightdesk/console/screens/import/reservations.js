@@ -5,7 +5,7 @@ import { notice, page, section } from "../../components/layout.js";
 import { table, titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
 import { fetchAll, fetchPage, mutate, query } from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
+import { fill, h, redraw } from "../../lib/dom.js";
 import { every, paced } from "../../lib/pace.js";
 import { may } from "../../lib/viewer.js";
 import { count, money } from "../../lib/words.js";
@@ -52,10 +52,7 @@ export default async function importReservations({ signal }) {
       ({ previewImport }) => previewed(previewImport, { ...input, name }),
       (error) => notice("bad", error.message),
     );
-    if (request !== latest) return;
-    const focused = work.querySelector("select:focus")?.labels[0].textContent;
-    fill(work, shown);
-    [...work.querySelectorAll("label")].find((it) => it.textContent === focused)?.control.focus();
+    if (request === latest) redraw(work, shown);
   }
 
   function previewed(seen, input) {

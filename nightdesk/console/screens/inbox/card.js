@@ -1,6 +1,12 @@
 // One proposal. Its height never changes, so the cards below it stay where they are.
 
-import { ACTION, actionTitle, changes, hasFailed, outcomeText } from "../../components/action.js";
+import {
+  ACTION,
+  actionTitle,
+  changes,
+  needsAttention,
+  outcomeText,
+} from "../../components/action.js";
 import { badge } from "../../components/badge.js";
 import { button } from "../../components/button.js";
 import { EVENT, eventLine } from "../../components/event.js";
@@ -11,6 +17,7 @@ import { age, time } from "../../components/time.js";
 import { lookUp } from "../../lib/api.js";
 import { fill, h, uniqueId } from "../../lib/dom.js";
 import { subscribe } from "../../lib/live.js";
+import { paced } from "../../lib/pace.js";
 import { may } from "../../lib/viewer.js";
 import { count } from "../../lib/words.js";
 import { approve, edit, reject } from "./decisions.js";
@@ -38,6 +45,7 @@ export class Card {
     this.box = h("input", {
       type: "checkbox",
       "aria-label": `Select: ${title}`,
+      disabled: !this.mayDecide,
       oninput: onSelect,
     });
     this.element = h(
@@ -66,11 +74,20 @@ export class Card {
     return this.action.approvalStatus === "PENDING";
   }
 
-  /** Takes news of the decision or outcome. Answers can overtake each other, so it never goes back. */
+  isStale() {
+    return this.action.staleReasons.length > 0;
+  }
+
+  isInView() {
+    const { top, bottom } = this.element.getBoundingClientRect();
+    return bottom > 0 && top < innerHeight;
+  }
+
+  /** Takes news of its state. Answers can overtake each other, so it never goes back. */
   update(news) {
-    const isOlder =
-      UNSETTLED.includes(news.executionStatus) && !UNSETTLED.includes(this.action.executionStatus);
-    if (news.approvalStatus === "PENDING" || isOlder) return;
+    if (news.approvalStatus === "PENDING") return this.#showStaleness(news);
+    const isSettled = ({ executionStatus }) => !UNSETTLED.includes(executionStatus);
+    if (isSettled(this.action) && !isSettled(news)) return;
     const hadFocus = this.footer.contains(document.activeElement);
     this.action = { ...this.action, ...news, preview: this.action.preview };
     this.changedAt = performance.now();
@@ -80,14 +97,14 @@ export class Card {
   }
 
   /** Only the button's label changes, so that the card keeps its height. */
-  showStaleness(staleReasons) {
+  #showStaleness({ staleReasons = this.action.staleReasons }) {
     this.action = { ...this.action, staleReasons };
     const approval = this.footer.querySelector("[data-key=a]");
     if (approval) approval.textContent = this.#approvalLabel();
   }
 
   #approvalLabel() {
-    return this.action.staleReasons?.length ? "Review change" : "Approve";
+    return this.isStale() ? "Review change" : "Approve";
   }
 
   #showState() {
@@ -96,19 +113,14 @@ export class Card {
     if (this.isPending()) return fill(this.footer, this.#controls());
     this.box.checked = false;
     this.box.disabled = true;
-    const [tone, symbol] = hasFailed(action)
-      ? ["bad", "warning"]
-      : ({ SUCCEEDED: ["good", "check"], RUNNING: ["plain", "session"] }[
-          action.executionStatus
-        ] ?? ["plain", "close"]);
+    const [tone, symbol] = outcomeLook(action);
     fill(this.footer, h(`p.outcome.${tone}`, icon(symbol), h("span.clamped", outcomeText(action))));
   }
 
   #controls() {
     if (!this.mayDecide) return h("p.outcome", "Your role cannot decide this.");
     return [
-      // The second press of a double click may have been meant for a dialog that has just closed.
-      button(this.#approvalLabel(), ({ detail }) => detail <= 1 && approve(this), {
+      button(this.#approvalLabel(), () => approve(this), {
         kind: "primary",
         "data-key": "a",
       }),
@@ -135,12 +147,10 @@ export class Card {
     const text = h("span.clamped", rationale ?? NO_REASON);
     if (rationale || session?.status !== "RUNNING") return h("dd", text);
     text.textContent = "The agent is still writing…";
-    subscribe(SESSION_END, {
-      variables: { id: session.id },
-      signal,
-      receive: async () =>
-        (text.textContent = (await lookUp("action", id, "rationale")).rationale ?? NO_REASON),
+    const receive = paced(async () => {
+      text.textContent = (await lookUp("action", id, "rationale")).rationale ?? NO_REASON;
     });
+    subscribe(SESSION_END, { variables: { id: session.id }, signal, receive });
     return h("dd.reserved", text);
   }
 
@@ -152,4 +162,11 @@ export class Card {
     const rest = h("a", { href: `/sessions/${session.id}` }, `and ${count(others, "more event")}`);
     return [h("dt", "After"), h("dd", lines, others > 0 && meta(rest))];
   }
+}
+
+/** [tone, icon] */
+function outcomeLook(action) {
+  if (needsAttention(action)) return ["bad", "warning"];
+  if (action.executionStatus === "SUCCEEDED") return ["good", "check"];
+  return ["plain", action.executionStatus === "RUNNING" ? "session" : "close"];
 }

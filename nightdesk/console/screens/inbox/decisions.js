@@ -4,14 +4,24 @@ import { OUTCOME, actionTitle, outcomeText } from "../../components/action.js";
 import { formDialog } from "../../components/dialog.js";
 import { schemaFields } from "../../components/schema-fields.js";
 import { toast } from "../../components/toast.js";
-import { ApiError, lookUpEach, mutateEach } from "../../lib/api.js";
-import { h } from "../../lib/dom.js";
+import { ApiError, mutateEach } from "../../lib/api.js";
+import { fill, h } from "../../lib/dom.js";
 import { may } from "../../lib/viewer.js";
 import { count } from "../../lib/words.js";
-import { checkFreshness, confirmStale } from "./stale.js";
+import { checkFreshness, staleNotice } from "./stale.js";
 
-export function approve(card) {
-  return decide("approveAction", [card]);
+const STALE = { code: "CONFLICT", field: "confirmStale" };
+
+/** Runs a fresh proposal at once, and shows what has changed about a stale one. */
+export async function approve(card) {
+  if (!card.isStale()) {
+    try {
+      return await decide("approveAction", [card]);
+    } catch (error) {
+      if (error.field !== STALE.field) throw error;
+    }
+  }
+  approvalDialog(card, { title: "Approve it anyway?", submit: "Approve anyway" });
 }
 
 export function approveMany(cards) {
@@ -57,51 +67,61 @@ function lessonField(cards) {
 
 export function edit(card) {
   const { action, tool } = card;
-  formDialog({
+  approvalDialog(card, {
     title: "Edit and approve",
-    intro: titles([card]),
     fields: schemaFields(tool.inputSchema, action.arguments, action.property?.timezone),
     values: action.arguments,
     submit: "Approve with edits",
-    // Only the changes go, so a secret that is masked for this person keeps its real value.
-    save: (_, changes) =>
-      decide("approveAction", [card], {
-        editedArguments: Object.keys(changes).length ? changes : undefined,
-      }),
   });
+}
+
+/** Approving confirms the changes that the dialog has shown, and no later ones. */
+function approvalDialog(card, options) {
+  let shown = card.action.staleReasons;
+  const warning = h("div", staleNotice(shown));
+
+  async function save(_, changes) {
+    await checkFreshness([card]);
+    if (card.action.staleReasons.some((reason) => !shown.includes(reason))) {
+      shown = card.action.staleReasons;
+      fill(warning, staleNotice(shown)).scrollIntoView({ block: "nearest" });
+      throw new ApiError(
+        "Not approved yet. Read what has changed, above, and decide again.",
+        STALE,
+      );
+    }
+    // Only the changes go, so a secret that is masked for this person keeps its real value.
+    const editedArguments = Object.keys(changes).length ? changes : undefined;
+    await decide("approveAction", [card], { editedArguments, confirmStale: card.isStale() });
+  }
+
+  formDialog({ ...options, intro: h("div.stack.tight", titles([card]), warning), save });
 }
 
 /** Throws if any of the cards is left undecided. */
 async function decide(mutation, cards, input) {
   const inputs = cards.map(({ action }) => ({ actionId: action.id, ...input }));
-  const results = await mutateEach(mutation, inputs, OUTCOME);
-  const refused = [];
-  results.forEach((result, index) => {
-    if (result instanceof ApiError) refused.push({ card: cards[index], error: result });
+  const errors = new Map();
+  (await mutateEach(mutation, inputs, OUTCOME)).forEach((result, index) => {
+    if (result instanceof ApiError) errors.set(cards[index], result);
     else cards[index].update(result);
   });
 
   // Someone may have been first, or the answer may have been lost on its way back.
-  const ids = refused.map(({ card }) => card.action.id);
-  (await lookUpEach("action", ids, OUTCOME)).forEach((action, index) => {
-    if (action?.id) refused[index].card.update(action);
-  });
-  const undecided = refused.filter(({ card }) => card.isPending());
-  const taken = refused.filter(({ card }) => !card.isPending());
+  const refused = [...errors.keys()];
+  await checkFreshness(refused);
+  const taken = refused.filter((card) => !card.isPending());
   if (taken.length) {
     const which = cards.length > 1 ? `${count(taken.length, "was", "were")} already` : "Already";
-    toast(`${which} decided. ${outcomeText(taken[0].card.action)}`);
+    toast(`${which} decided. ${outcomeText(taken[0].action)}`);
   }
-  const stale = undecided.filter(({ error }) => error.field === "confirmStale");
-  await checkFreshness(stale.map(({ card }) => card));
-  if (stale.length && cards.length === 1) {
-    return confirmStale(cards[0], () => decide(mutation, cards, { ...input, confirmStale: true }));
-  }
+  const left = refused.filter((card) => card.isPending()).map((card) => errors.get(card));
+  const stale = left.filter(({ field }) => field === STALE.field);
   if (stale.length) {
-    const message = `${count(stale.length, "proposal is", "proposals are")} out of date. Review each by itself.`;
-    throw new ApiError(message, { code: "CONFLICT" });
+    const which = count(stale.length, "proposal is", "proposals are");
+    throw new ApiError(`${which} out of date. Review each by itself.`, STALE);
   }
-  if (undecided.length) throw undecided[0].error;
+  if (left.length) throw left[0];
 }
 
 function titles(cards) {

@@ -3,6 +3,7 @@ import { button, linkButton } from "../../components/button.js";
 import { field } from "../../components/field.js";
 import { icon } from "../../components/icon.js";
 import { empty, page } from "../../components/layout.js";
+import { toastError } from "../../components/toast.js";
 import { query } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { subscribe } from "../../lib/live.js";
@@ -13,59 +14,52 @@ import { may } from "../../lib/viewer.js";
 import { bulkBar } from "./bulk.js";
 import { PROPOSAL } from "./card.js";
 import { listenToKeys, showShortcuts } from "./keyboard.js";
-import { Queue, isInView } from "./queue.js";
+import { Queue } from "./queue.js";
 import { checkFreshness } from "./stale.js";
 
 const UPDATES = `subscription($agentId: ID, $after: String) {
   pendingActions(agentId: $agentId, after: $after, kinds: [SYNCED, PROPOSED, DECIDED, EXECUTED]) {
     kind cursor action { ${OUTCOME} ${PROPOSAL} } } }`;
+const AGENTS = "{ agents(first: 250) { nodes { value: id label: name } } }";
 const FRESHNESS_MS = 5000;
 const WAIT_FOR_SOCKET_MS = 1000;
 
 export default async function inbox({ signal }) {
   const agentId = queryValue("agent") || undefined;
   const bulk = bulkBar(() => queue.cards);
-  const clear = button("Clear decided", () => (queue.clearDecided(), onChange()), {
-    kind: "quiet",
-  });
+  const clear = button("Clear decided", () => queue.clearDecided(), { kind: "quiet" });
   const news = h("div.arrival", { role: "status" });
-  const nothing = h("div");
-  const early = [];
-  let queue;
+  const [live, loaded] = [Promise.withResolvers(), Promise.withResolvers()];
   let newest;
 
-  // The list is read once the subscription is live, so that nothing falls between the two.
-  let isLate = false;
-  let goLive;
-  const live = new Promise((resolve) => (goLive = resolve));
-  subscribe(UPDATES, { variables: { agentId }, signal, receive, restart: refresh });
-  setTimeout(() => goLive("late"), WAIT_FOR_SOCKET_MS);
-  const [tools, { agents }, how] = await Promise.all([
-    loadTools(),
-    query("{ agents(first: 250) { nodes { value: id label: name } } }"),
-    live,
-  ]);
-  isLate = how === "late" && !early.length;
-  const options = { signal, onSelect: bulk.update, onChange };
-  queue = new Queue(tools, { agentIds: agentId && [agentId] }, options);
-  fill(nothing, allClear(agents.nodes));
-  const loading = queue.loadMore();
-  early.splice(0).forEach(receive);
-  await loading;
-
+  // The list is read once the subscription is live, so that nothing falls between the two. If the
+  // socket is late it is read anyway, and again later. Messages wait their turn behind the list.
+  let isLive = false;
   function receive(message) {
-    const { kind, action } = message;
-    if (kind === "SYNCED") goLive();
-    if (!queue) return early.push(message);
-    if (kind === "SYNCED" && isLate) return queue.catchUp().then(() => (isLate = false));
-    if (kind === "PROPOSED") announce(queue.arrive(action));
+    isLive = true;
+    live.resolve();
+    loaded.promise.then(() => take(message));
+  }
+  subscribe(UPDATES, { variables: { agentId }, signal, receive, restart: refresh });
+  setTimeout(live.resolve, WAIT_FOR_SOCKET_MS);
+  const [tools, { agents }] = await Promise.all([loadTools(), query(AGENTS), live.promise]);
+  let isBehind = !isLive;
+  const nothing = allClear(agents.nodes);
+  const options = { signal, onSelect: bulk.update, onChange };
+  const queue = new Queue(tools, { agentIds: agentId && [agentId] }, options);
+  await queue.loadMore();
+  loaded.resolve();
+
+  function take({ kind, action }) {
+    if (kind === "SYNCED" && isBehind) queue.catchUp().then(() => (isBehind = false), toastError);
+    else if (kind === "PROPOSED") announce(queue.arrive(action));
     else if (action) queue.update(action);
   }
 
   /** Points to a card that arrived out of sight. */
   function announce(card) {
     onChange();
-    if (!card?.element.isConnected || isInView(card.element)) return;
+    if (!card?.element.isConnected || card.isInView()) return;
     const go = () => (card.element.scrollIntoView(), card.element.focus(), onChange());
     const label = [icon("down"), h("span", "New: ", actionTitle(card.action))];
     fill(news, h("button", { type: "button", onclick: go }, label));
@@ -75,8 +69,9 @@ export default async function inbox({ signal }) {
   function onChange() {
     const { cards } = queue;
     nothing.hidden = cards.length > 0 || queue.hasMore;
-    clear.hidden = cards.every((card) => card.isPending());
-    if (newest && (!newest.isPending() || isInView(newest.element))) {
+    // It keeps its room, or its coming could wrap the header and move every card.
+    clear.style.visibility = cards.every((card) => card.isPending()) ? "hidden" : "";
+    if (newest && (!newest.isPending() || newest.isInView())) {
       newest = null;
       fill(news);
     }
@@ -85,7 +80,7 @@ export default async function inbox({ signal }) {
 
   every(1000, signal, () => (queue.tidy(), onChange()));
   every(FRESHNESS_MS, signal, () =>
-    checkFreshness(queue.cards.filter((card) => card.isPending() && isInView(card.element))),
+    checkFreshness(queue.cards.filter((card) => card.isPending() && card.isInView())),
   );
   listenToKeys(() => queue.cards, signal);
   const help = button("Shortcuts", showShortcuts, { kind: "quiet" });

@@ -33,12 +33,14 @@ export function listenToKeys(cards, signal) {
     const card = all[index];
     const key = event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();
     const press = (within) => within?.querySelector(`[data-key="${key}"]`)?.click();
+    // Nobody decides a card that they cannot see.
+    const decide = () => (card?.isInView() ? press(card.element) : card?.element.scrollIntoView());
     const command = {
       j: () => focus(all.slice(index + 1)),
       k: () => focus(all.slice(0, Math.max(index, 0)).reverse()),
-      a: () => press(card?.element),
-      e: () => press(card?.element),
-      r: () => press(card?.element),
+      a: decide,
+      e: decide,
+      r: decide,
       x: () => card?.box.click(),
       o: () => card && navigate(card.address),
       A: () => press(document.querySelector(".bulk:not([hidden])")),

@@ -1,12 +1,13 @@
 // The list of cards, oldest first. A card that waits for a decision never moves by itself: new ones
 // join at the end, and a decided one leaves only when that shifts none that can be seen.
 
-import { OUTCOME, hasFailed } from "../../components/action.js";
+import { needsAttention } from "../../components/action.js";
 import { button } from "../../components/button.js";
-import { lookUpEach, query } from "../../lib/api.js";
+import { query } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { refresh } from "../../lib/router.js";
 import { Card, PROPOSAL } from "./card.js";
+import { checkFreshness } from "./stale.js";
 
 const PAGE = 20;
 const MOST_ARRIVALS = 200;
@@ -65,9 +66,7 @@ export class Queue {
 
   /** For a list that was read before the subscription was live. */
   async catchUp() {
-    for (const action of await lookUpEach("action", [...this.#cards.keys()], OUTCOME)) {
-      if (action?.id) this.update(action);
-    }
+    await checkFreshness(this.cards);
     if (this.gap.hidden) await this.loadMore(this.arrivals);
   }
 
@@ -84,6 +83,7 @@ export class Queue {
 
   clearDecided() {
     for (const card of this.cards) if (!card.isPending()) this.#remove(card);
+    this.options.onChange();
   }
 
   /** Lets decided cards go that have been seen. A failure stays until a person clears it. */
@@ -93,19 +93,21 @@ export class Queue {
       ({ action, changedAt }) =>
         performance.now() - changedAt > OUTCOME_SHOWS_MS &&
         action.executionStatus !== "RUNNING" &&
-        !hasFailed(action),
+        !needsAttention(action),
     );
     if (!done.length) return;
-    const inView = cards.filter((card) => card.isPending() && isInView(card.element));
+    const inView = cards.filter((card) => card.isPending() && card.isInView());
     const places = () => inView.map(({ element }) => element.getBoundingClientRect().top).join();
     const [before, scrolled] = [places(), scrollY];
     for (const card of done.reverse()) {
       card.element.hidden = true;
       const hasShifted = places() !== before;
       card.element.hidden = false;
-      if (!hasShifted) this.#remove(card);
-      else if (scrollY !== scrolled) scrollTo(0, scrolled);
-      if (hasShifted) break;
+      if (hasShifted) {
+        if (scrollY !== scrolled) scrollTo(0, scrolled);
+        return;
+      }
+      this.#remove(card);
     }
   }
 
@@ -123,9 +125,4 @@ export class Queue {
     card.element.remove();
     this.#cards.delete(card.action.id);
   }
-}
-
-export function isInView(element) {
-  const { top, bottom } = element.getBoundingClientRect();
-  return bottom > 0 && top < innerHeight;
 }

@@ -6,14 +6,20 @@ import { listing } from "../../components/listing.js";
 import { secret } from "../../components/secret.js";
 import { titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
-import { fetchAll } from "../../lib/api.js";
 import { may } from "../../lib/viewer.js";
 import { choices } from "../../lib/words.js";
 
 const SELECTION = `id name pin status problem startsAt endsAt device { name }
   property { name timezone }`;
 const STATUSES = choices("ACTIVE", "SCHEDULED", "PENDING", "EXPIRED");
-const LOCKS = { types: ["LOCK"] };
+const LOCK = {
+  name: "deviceId",
+  label: "Lock",
+  type: "record",
+  kind: "Device",
+  filter: { types: ["LOCK"] },
+  required: true,
+};
 
 const codeFields = (zone, pinHint) => [
   { name: "name", label: "Whose code", required: true },
@@ -40,32 +46,12 @@ export default async function codes() {
       text: "Give a guest or a cleaner a code on one of your locks, for as long as they need it.",
     },
   });
-  return page(
-    { title: "Door codes", actions: may("modify_codes", "view_devices") && (await create()) },
-    list.element,
-  );
-}
-
-async function create() {
-  const locks = await fetchAll({
-    field: "devices",
-    type: "Device",
-    selection: "id property { timezone }",
-    filter: LOCKS,
-  });
-  const zone = (chosen) => locks.find(({ id }) => id === chosen("deviceId"))?.property.timezone;
-  const lock = {
-    name: "deviceId",
-    label: "Lock",
-    type: "record",
-    kind: "Device",
-    filter: LOCKS,
-    required: true,
-  };
-  return createButton("New code", {
+  const create = createButton("New code", {
     mutation: "createCode",
-    fields: [lock, ...codeFields(zone, "Leave it empty for a random one.")],
+    fields: [LOCK, ...codeFields({ of: "deviceId" }, "Leave it empty for a random one.")],
   });
+  const actions = may("modify_codes", "view_devices") && create;
+  return page({ title: "Door codes", actions }, list.element);
 }
 
 function controls(code) {

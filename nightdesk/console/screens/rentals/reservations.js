@@ -10,7 +10,6 @@ import { navigate, queryValue } from "../../lib/router.js";
 import { startOfDay, toWallClock } from "../../lib/time.js";
 import { may } from "../../lib/viewer.js";
 import { choices } from "../../lib/words.js";
-import { chosenPropertyZone } from "./zones.js";
 
 export const STAY =
   "id status checkInState guestName checkInAt checkOutAt channel property { id name timezone }";
@@ -78,7 +77,7 @@ export default async function reservations() {
   });
   const create = createButton("New reservation", {
     mutation: "createReservation",
-    fields: [PROPERTY_FIELD, ...stayFields(await chosenPropertyZone())],
+    fields: [PROPERTY_FIELD, ...stayFields({ of: "propertyId" })],
     values: { propertyId: queryValue("property") },
     selection: "id",
     then: ({ id }) => navigate(`/reservations/${id}`),

@@ -17,7 +17,6 @@ import { h } from "../../lib/dom.js";
 import { queryValue } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
 import { choices, words } from "../../lib/words.js";
-import { chosenPropertyZone } from "./zones.js";
 
 const SELECTION = `id name description status priority dueAt overdue department { id name }
   assignee { id name } property { name timezone }`;
@@ -106,7 +105,7 @@ export default async function tasks() {
     may("modify_tasks") &&
     createButton("New task", {
       mutation: "createTask",
-      fields: [PROPERTY_FIELD, ...taskFields(await chosenPropertyZone())],
+      fields: [PROPERTY_FIELD, ...taskFields({ of: "propertyId" })],
       values: { propertyId: queryValue("property") },
     });
   return page({ title: "Tasks", actions }, list.element);

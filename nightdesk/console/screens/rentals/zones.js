@@ -1,6 +1,3 @@
-import { fetchAll } from "../../lib/api.js";
-import { may } from "../../lib/viewer.js";
-
 export const ZONE_FIELD = {
   name: "timezone",
   label: "Time zone",
@@ -11,10 +8,3 @@ export const ZONE_FIELD = {
     label: value.replaceAll("_", " "),
   })),
 };
-
-/** For a moment field: the zone of the property that the form has chosen. */
-export async function chosenPropertyZone() {
-  const source = { field: "properties", type: "Property", selection: "id timezone" };
-  const all = may("view_properties") ? await fetchAll(source) : [];
-  return (chosen) => all.find(({ id }) => id === chosen("propertyId"))?.timezone;
-}

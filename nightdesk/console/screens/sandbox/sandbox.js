@@ -98,30 +98,21 @@ export default async function sandbox({ signal }) {
 }
 
 function picker(name, value, options) {
-  async function onchange({ target }) {
+  function onchange({ target }) {
     setQueryValue(name, target.value);
     if (name === "agent") setQueryValue("type", "");
-    await refresh();
-    document.querySelector(`[data-picker=${name}] select`)?.focus();
+    refresh();
   }
-  const { element } = field({
-    name,
-    type: "select",
-    required: true,
-    half: true,
-    value,
-    options,
-    onchange,
-  });
-  element.dataset.picker = name;
-  return element;
+  return field({ name, type: "select", required: true, half: true, value, options, onchange })
+    .element;
 }
 
 function warning(agent, tools) {
   const changes = (name) => tools.some((tool) => tool.name === name && tool.kind === "MUTATION");
   const ruled = agent.rules.filter(({ effect }) => effect === "RUN").map((each) => each.toolName);
   const real = agent.tools.filter(
-    ({ name, mode }) => (mode === "AUTO" || ruled.includes(name)) && changes(name),
+    ({ name, mode }) =>
+      (mode === "AUTO" || (mode === "ASK" && ruled.includes(name))) && changes(name),
   );
   if (!real.length)
     return notice("plain", "This agent asks before every change. What you approve does happen.");

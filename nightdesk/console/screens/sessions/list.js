@@ -34,7 +34,7 @@ export async function sessionList(signal, agentId) {
     ],
     href: ({ id }) => `/sessions/${id}`,
     columns: [
-      ["Session", summary],
+      ["Session", agentId ? ownSummary : summary],
       ["Status", (session) => h("span.row.unbroken", sessionBadges(session))],
       ["Events", ({ eventCount }) => count(eventCount, "event"), "number wide"],
       ["Tokens", ({ totalTokens }) => compact(totalTokens), "number wide"],
@@ -61,7 +61,16 @@ export function sessionBadges(session) {
   ];
 }
 
-function summary({ agent, property, error, turns }) {
-  const title = [agent.name, property?.name].filter(Boolean).join(" · ");
-  return titled(title, error ?? turns.findLast(({ text }) => text)?.text);
+function summary(session) {
+  const title = [session.agent.name, session.property?.name].filter(Boolean).join(" · ");
+  return titled(title, lastWords(session));
+}
+
+/** On an agent's own tab, its name would tell no row from another. */
+function ownSummary(session) {
+  return titled(h("span.clamped", lastWords(session) ?? "Nothing written"), session.property?.name);
+}
+
+function lastWords({ error, turns }) {
+  return error ?? turns.findLast(({ text }) => text)?.text;
 }

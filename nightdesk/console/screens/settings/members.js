@@ -10,7 +10,7 @@ import {
 import { bySearch } from "../../components/filters.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
-import { toast } from "../../components/toast.js";
+import { toastError } from "../../components/toast.js";
 import { fetchAll, mutate } from "../../lib/api.js";
 import { refresh } from "../../lib/router.js";
 import { moment } from "../../lib/time.js";
@@ -56,8 +56,7 @@ export default async function members() {
       role,
     ],
     selection: "id name",
-    then: (member) =>
-      refresh().then(() => showLink(member).catch((error) => toast(error.message, "bad"))),
+    then: (member) => refresh().then(() => showLink(member).catch(toastError)),
   });
   return settingsPage(may("modify_members") && invite, list.element);
 }
