@@ -64,7 +64,7 @@ def read_reply(body: bytes) -> Reply:
     except (ValueError, RecursionError, msgspec.ValidationError):
         return Reply("[]", None, [], stop_reason, tokens, problem=_MALFORMED)
     if problem := _problem(stop_reason, calls, content):
-        return Reply(content, text, [], stop_reason, tokens, problem=problem)
+        return Reply(content, text, calls, stop_reason, tokens, problem=problem)
     to_run = calls if stop_reason == "tool_use" else []
     return Reply(content, text, to_run, stop_reason, tokens, is_final=stop_reason in _FINAL)
 

@@ -142,6 +142,9 @@ async def test_a_secret_in_a_call_that_never_runs_is_masked_too(api, model, home
     statuses = [each["approvalStatus"] for each in session["actions"]]
     assert statuses == ["REFUSED"] * 8 + ["AUTO_EXECUTED"]
 
+    unfinished = [say("It is 26047153."), call("createCode", pin="26047153", **code)]
+    await run_session(api, model, in_order(reply(*unfinished, stop_reason="max_tokens")))
+
     model.script = gate = Gate([say("It is 37158264."), call("createCode", pin="37158264", **code)])
     event_id = await publish(api)
     await gate.reached()
@@ -151,9 +154,9 @@ async def test_a_secret_in_a_call_that_never_runs_is_masked_too(api, model, home
 
     async def secrets_shown_to(reader):
         log = json.dumps(await nodes(reader, "sessions", "reasoning actions { arguments error }"))
-        return {each for each in (*slips, "37158264") if each in log}
+        return {each for each in (*slips, "26047153", "37158264") if each in log}
 
-    assert await secrets_shown_to(api) == {*slips, "37158264"}
+    assert await secrets_shown_to(api) == {*slips, "26047153", "37158264"}
     assert await secrets_shown_to(await key_with(api, "view_agents")) == set()
 
 
