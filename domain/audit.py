@@ -11,8 +11,9 @@ from domain.access.actor import Actor
 from domain.access.records import Member
 from domain.db import Col, Record, index, reference, sealed
 from domain.desk import Work
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Ids, Input, Names, TimeRange, about
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 from domain.operations.results import plain
 
 

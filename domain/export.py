@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from domain.access.actor import Actor
 from domain.access.records import Member, Organization, Role
-from domain.actions.masking import masked
+from domain.actions.masking import Secrets, masked
 from domain.actions.records import Action
 from domain.agents.budget import DailyUsage
 from domain.agents.records import Agent, AgentVersion, Skill, SkillVersion, Stream
@@ -22,7 +22,7 @@ from domain.desk import Desk, Work
 from domain.events.records import Event
 from domain.memory.records import MemoryVersion
 from domain.messages.records import GuestMessage, TeamNotice
-from domain.messages.secrets import Secrets, secrets_at
+from domain.messages.secrets import secrets_at
 from domain.rentals.records import (
     AccessCode,
     Department,

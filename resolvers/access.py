@@ -1,9 +1,7 @@
 """Fields about the caller and other members."""
 
 from domain.access.records import Member, Organization, Role
-from domain.db import Record
 from resolvers.context import Context
-from resolvers.records import Resolver
 
 
 async def viewer(_: None, context: Context) -> Member:
@@ -25,14 +23,3 @@ def email(member: Member, context: Context) -> str | None:
     if member.id != context.actor.member_id:
         context.actor.require("view_members")
     return member.email
-
-
-def living(kind: type[Record], attribute: str) -> Resolver:
-    """The records whose ids a member holds, without those that have since been deleted."""
-
-    async def resolve(member: Member, context: Context) -> list[Record]:
-        if ids := getattr(member, attribute):
-            context.actor.require(*kind.viewed_with)
-        return [each for each in await context.get_all(kind, ids) if not each.is_gone()]
-
-    return resolve

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from domain.db import Record
-from domain.operations.listing import Condition, Listing, Page, Window, page_size
+from domain.operations.filters import Condition
+from domain.operations.listing import Listing, Page, Window, page_size
 from resolvers.context import Context
 from resolvers.records import Resolver
 
@@ -61,7 +62,7 @@ def connecting(listing: Listing[Any], within: Callable[[Any], Condition] | None 
         context.actor.require(*listing.kind.viewed_with)
         window = Window(**paging)
         page_size(listing.kind, window)
-        conditions = await listing.conditions(context.work, listing.filter.parse(filter or {}))
-        return Connection(listing, [*conditions, within(parent)] if within else conditions, window)
+        asked, narrowed = listing.filter.parse(filter or {}), [within(parent)] if within else []
+        return Connection(listing, await listing.conditions(context.work, asked, *narrowed), window)
 
     return resolve

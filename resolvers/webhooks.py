@@ -15,4 +15,4 @@ def endpoint_kinds(endpoint: WebhookEndpoint, context: Context) -> list[Kind] | 
 
 async def delivery_body(delivery: WebhookDelivery, context: Context) -> str | None:
     endpoint = await context.get(WebhookEndpoint, delivery.endpoint_id)
-    return delivery.body if context.actor.permissions.issuperset(endpoint.permissions) else None
+    return delivery.body if endpoint.bodies_open_to(context.actor) else None

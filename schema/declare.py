@@ -15,7 +15,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from domain.operations.listing import Condition, Listing
+from domain.operations.filters import Condition
+from domain.operations.listing import Listing
 from resolvers.records import Resolver
 
 T = TypeVar("T")

@@ -6,12 +6,11 @@ from domain.access.records import Member, MemberStatus, Role
 from domain.access.roles import PEOPLES_ROLES
 from domain.desk import Work
 from domain.operations.definition import ANY_MEMBER, always, query
+from domain.operations.filters import Conditions, holds_any, matching
 from domain.operations.inputs import Ids, Input, Name, NoInput, about
-from domain.operations.listing import AsyncConditions, listing, matching
+from domain.operations.listing import listing
 from domain.operations.results import brief
 from domain.rentals.fields import EXTERNAL_ID, MemberId
-from domain.rentals.properties import holds_any
-from domain.search.matching import saying
 
 
 class MemberFilter(Input):
@@ -25,24 +24,18 @@ class MemberFilter(Input):
 
 
 @listing(Member)
-async def members(work: Work, filter: MemberFilter) -> AsyncConditions:
+def members(work: Work, filter: MemberFilter) -> Conditions:
     """The people on the team, and the agents' own identities."""
-    conditions = list(
-        matching(
-            (Member.role_id, filter.role_ids),
-            (Member.status, filter.statuses),
-            (Member.external_id, filter.external_id),
-            (Member.is_agent, filter.is_agent),
-        )
+    yield from matching(
+        (Member.role_id, filter.role_ids),
+        (Member.status, filter.statuses),
+        (Member.external_id, filter.external_id),
+        (Member.is_agent, filter.is_agent),
     )
     if filter.department_ids is not None:
-        conditions.append(holds_any(Member.department_ids, filter.department_ids))
+        yield holds_any(Member.department_ids, filter.department_ids)
     if filter.property_group_ids is not None:
-        conditions.append(holds_any(Member.property_group_ids, filter.property_group_ids))
-    if filter.search:
-        conditions.append(await saying(work, Member, filter.search, *conditions))
-    for condition in conditions:
-        yield condition
+        yield holds_any(Member.property_group_ids, filter.property_group_ids)
 
 
 async def _roles(work: Work) -> dict[str, Any]:

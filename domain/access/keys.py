@@ -8,8 +8,9 @@ from domain.access.permissions import Permission
 from domain.access.records import ApiKey
 from domain.desk import Work
 from domain.operations.definition import ANY_MEMBER, mutation
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Id, Ids, Input, Name, Output, Refers, about
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 
 
 class CreateApiKeyInput(Input):

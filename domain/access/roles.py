@@ -10,8 +10,9 @@ from domain.access.records import OWNER, Member, Role, lock_organization
 from domain.desk import Work
 from domain.errors import Conflict, NotFound
 from domain.operations.definition import mutation
+from domain.operations.filters import Conditions
 from domain.operations.inputs import Id, Input, Name, Refers, Update, about, kept
-from domain.operations.listing import Conditions, listing
+from domain.operations.listing import listing
 
 RoleId = Annotated[Id, Refers(Role)]
 Permissions = Annotated[

@@ -5,8 +5,9 @@ import sqlalchemy as sa
 from domain.actions.records import Action, ApprovalStatus, ExecutionStatus
 from domain.db.sql import constant
 from domain.desk import Work
+from domain.operations.filters import Condition, ids_around, matching
 from domain.operations.inputs import Ids, Input, Names, TimeRange, about
-from domain.operations.listing import AsyncConditions, ids_around, listing, matching
+from domain.operations.listing import listing
 
 IS_PENDING: sa.ColumnElement[bool] = Action.approval_status == constant(ApprovalStatus.PENDING)
 
@@ -25,7 +26,7 @@ class ActionFilter(Input):
 
 
 @listing(Action)
-async def actions(work: Work, filter: ActionFilter) -> AsyncConditions:
+async def actions(work: Work, filter: ActionFilter) -> list[Condition]:
     """Every tool call by every agent."""
     conditions = matching(
         (Action.agent_id, filter.agent_ids),
@@ -37,5 +38,4 @@ async def actions(work: Work, filter: ActionFilter) -> AsyncConditions:
         (Action.sandbox, filter.sandbox),
         (Action.created_at, filter.created_at),
     )
-    for each in (*conditions, *await ids_around(work, Action, filter.created_at)):
-        yield each
+    return [*conditions, *await ids_around(work, Action, filter.created_at)]

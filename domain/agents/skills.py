@@ -11,6 +11,7 @@ from domain.db.ids import new_id
 from domain.desk import Work
 from domain.errors import Conflict
 from domain.operations.definition import mutation
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import (
     Count,
     Id,
@@ -23,8 +24,7 @@ from domain.operations.inputs import (
     kept,
     text_of,
 )
-from domain.operations.listing import AsyncConditions, Conditions, listing, matching
-from domain.search.matching import saying
+from domain.operations.listing import listing
 
 SkillId = Annotated[Id, Refers(Skill)]
 Content = Annotated[str, text_of(limits.SKILL_CHARACTERS)]
@@ -172,12 +172,9 @@ class SkillFilter(Input):
 
 
 @listing(Skill)
-async def skills(work: Work, filter: SkillFilter) -> AsyncConditions:
+def skills(work: Work, filter: SkillFilter) -> Conditions:
     """The organization's skills. Deleted ones are left out."""
-    living = Skill.deleted_at.is_(None)
-    yield living
-    if filter.search:
-        yield await saying(work, Skill, filter.search, living)
+    yield Skill.deleted_at.is_(None)
 
 
 class SkillVersionFilter(Input):

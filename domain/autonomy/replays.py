@@ -20,8 +20,9 @@ from domain.events.records import REPLAY, Event, EventStatus
 from domain.events.routing import enqueue
 from domain.forgetting.records import ERASED
 from domain.operations.definition import mutation, query
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Count, Id, Ids, Input, Long, Output, Refers, about
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 from domain.sessions.records import Briefing, Session, SessionStatus, Tokens
 from domain.sessions.replaying import CANCELLED
 

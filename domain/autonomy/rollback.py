@@ -10,8 +10,9 @@ from domain.autonomy.rules import require_to_add
 from domain.desk import Work
 from domain.errors import Conflict, NotFound
 from domain.operations.definition import TOOLS, mutation
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Id, Ids, Input, Refers, about
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 
 
 class AgentVersionFilter(Input):

@@ -13,6 +13,7 @@ from domain.connectors.records import DeviceConnector
 from domain.desk import Work
 from domain.errors import InvalidInput, NotFound, OutsideFailure
 from domain.operations.definition import Outside, mutation
+from domain.operations.filters import Conditions
 from domain.operations.inputs import (
     Count,
     Id,
@@ -28,7 +29,7 @@ from domain.operations.inputs import (
     kept,
     text_of,
 )
-from domain.operations.listing import Conditions, listing
+from domain.operations.listing import listing
 from domain.rentals.devices import ABANDON_CODES, forget_device
 from domain.rentals.records import Device
 from domain.rentals.storing import Values

@@ -4,8 +4,9 @@ from domain.agents.records import Agent, Stream
 from domain.desk import Work
 from domain.events.records import EVENT_TYPES, Event, EventStatus
 from domain.operations.definition import query
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Ids, Input, Names, NoInput, Output, TimeRange, about
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 
 
 class EventFilter(Input):

@@ -13,8 +13,9 @@ from domain.imports.matching import SourceKind
 from domain.imports.polling import POLL_EVERY, poll_now
 from domain.imports.records import CalendarFeed
 from domain.operations.definition import Outside, mutation
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Id, Ids, Input, Name, Refers, Update, about, kept
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 from domain.rentals.fields import PropertyId
 from domain.rentals.records import Property, Reservation
 from domain.web import Address, after_checking, host_of

@@ -20,8 +20,9 @@ from domain.imports.report import ImportReport
 from domain.imports.stays import Rental, Stay
 from domain.imports.stored import rental_of
 from domain.operations.definition import Outside, mutation
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Id, Input, Name, about
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 from domain.rentals.fields import PropertyId
 from domain.rentals.records import Property, ReservationStatus
 

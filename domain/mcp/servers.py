@@ -13,8 +13,9 @@ from domain.mcp import refreshing
 from domain.mcp.records import PERMISSION, McpServer, McpTool
 from domain.mcp.refreshing import Offer
 from domain.operations.definition import Outside, mutation
+from domain.operations.filters import Conditions
 from domain.operations.inputs import Id, Input, Name, NoInput, Refers, Secret, about, text_of
-from domain.operations.listing import Conditions, listing
+from domain.operations.listing import listing
 from domain.web import Web
 
 _LONGEST_SLUG, _MOST_HEADERS = 20, 20

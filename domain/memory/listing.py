@@ -12,9 +12,9 @@ from domain.memory.records import (
     MemoryVersion,
     MemoryVersionStatus,
 )
+from domain.operations.filters import Condition, Conditions, matching
 from domain.operations.inputs import Ids, Input, Moment, Name, about
-from domain.operations.listing import AsyncConditions, Condition, Conditions, listing, matching
-from domain.search.matching import saying
+from domain.operations.listing import listing
 
 
 async def readable(work: Work) -> list[Condition]:
@@ -47,16 +47,13 @@ class MemoryFilter(Input):
 
 
 @listing(Memory, key=MemoryVersion.memory_id)
-async def memories(work: Work, filter: MemoryFilter) -> AsyncConditions:
+def memories(work: Work, filter: MemoryFilter) -> Conditions:
     """What the team and its agents know. Deleted memories are left out."""
-    conditions = [ACTIVE, *_not_private(work)]
-    conditions += matching(
+    yield ACTIVE
+    yield from _not_private(work)
+    yield from matching(
         (MemoryVersion.scope, filter.scopes), (MemoryVersion.scope_id, filter.scope_ids)
     )
-    if filter.search:
-        conditions.append(await saying(work, MemoryVersion, filter.search, *conditions))
-    for condition in conditions:
-        yield condition
 
 
 class MemoryVersionFilter(Input):
@@ -72,7 +69,7 @@ class MemoryVersionFilter(Input):
 
 
 @listing(MemoryVersion)
-async def memory_versions(work: Work, filter: MemoryVersionFilter) -> AsyncConditions:
+async def memory_versions(work: Work, filter: MemoryVersionFilter) -> list[Condition]:
     """All that memories have ever said, the deleted ones too."""
     conditions = await readable(work)
     conditions += matching(
@@ -92,7 +89,4 @@ async def memory_versions(work: Work, filter: MemoryVersionFilter) -> AsyncCondi
             conditions.append(~ACTIVE)
     if at := filter.active_at:
         conditions += [MemoryVersion.created_at <= at, ACTIVE | (MemoryVersion.superseded_at > at)]
-    if filter.search:
-        conditions.append(await saying(work, MemoryVersion, filter.search, *conditions))
-    for condition in conditions:
-        yield condition
+    return conditions

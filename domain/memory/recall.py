@@ -11,10 +11,10 @@ from domain.events.records import Event
 from domain.memory.listing import readable
 from domain.memory.loading import scopes_for
 from domain.memory.records import ACTIVE, MemoryScope, MemoryVersion
+from domain.operations.filters import Condition, matching
 from domain.operations.inputs import Ids, Input, Name, about
-from domain.operations.listing import AsyncConditions, Listing, matching
+from domain.operations.listing import Listing
 from domain.operations.results import brief
-from domain.search.matching import saying
 from domain.sessions.records import Briefing
 
 _PLACES = Event.select(Event.property_id, Event.reservation_id).where(among(Event.id, "ids"))
@@ -26,18 +26,12 @@ class Recall(Input):
     scope_ids: Ids | None = about("About these groups, properties or reservations.", None)
 
 
-async def _recalled(work: Work, recall: Recall) -> AsyncConditions:
+async def _recalled(work: Work, recall: Recall) -> list[Condition]:
     scope_ids = recall.scope_ids
     if scope_ids is None and recall.search is None:
         scope_ids = await _context(work)
-    conditions = [ACTIVE, *await readable(work)]
-    conditions += matching(
-        (MemoryVersion.scope, recall.scopes), (MemoryVersion.scope_id, scope_ids)
-    )
-    if recall.search:
-        conditions.append(await saying(work, MemoryVersion, recall.search, *conditions))
-    for condition in conditions:
-        yield condition
+    in_scope = matching((MemoryVersion.scope, recall.scopes), (MemoryVersion.scope_id, scope_ids))
+    return [ACTIVE, *await readable(work), *in_scope]
 
 
 async def _context(work: Work) -> list[str]:

@@ -7,8 +7,9 @@ from domain.desk import Work
 from domain.errors import InvalidInput
 from domain.messages.records import TeamNotice
 from domain.operations.definition import mutation
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Ids, Input, TimeRange, about, text_of
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 from domain.rentals.fields import PropertyId, ReservationId
 from domain.rentals.records import Reservation
 

@@ -4,13 +4,10 @@ import re
 from collections.abc import Sequence
 
 from domain.access.actor import Actor
-from domain.actions.masking import MASK, masked
+from domain.actions.masking import MASK, Secrets, masked
 from domain.db.sql import among
 from domain.desk import Work
 from domain.rentals.records import AccessCode, Property
-
-Secrets = dict[str, str]
-"""Each secret, with the permission to see it."""
 
 _NUMBER = re.compile(r"\d{4,}")
 _KEYPAD_CODE = re.compile(r"\W*\d{4,}\W*")

@@ -9,8 +9,9 @@ from domain.desk import Work
 from domain.messages.records import GuestMessage, MessageDirection
 from domain.messages.secrets import secrets_at
 from domain.operations.definition import always, mutation
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Ids, Input, TimeRange, about, text_of
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 from domain.rentals.fields import ReservationId
 from domain.rentals.records import Reservation
 from domain.webhooks.records import WebhookEndpoint

@@ -1,9 +1,9 @@
 """A filtered list of records, paged by key. It serves a GraphQL connection and a list tool."""
 
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from functools import cached_property
 from typing import Any, Generic, TypeVar, get_type_hints
 
 import pydantic
@@ -14,23 +14,20 @@ from domain import limits
 from domain.access.actor import Confinement
 from domain.db import Record
 from domain.db.ids import prefix_of
-from domain.db.records import ORG
-from domain.db.sql import among, planned_each_time
+from domain.db.sql import planned_each_time
 from domain.desk import Work
 from domain.errors import InvalidInput, LimitExceeded
 from domain.operations.definition import Operation, ToolKind, always, register
-from domain.operations.inputs import Count, Id, Input, TimeRange, about
+from domain.operations.filters import Condition, Conditions
+from domain.operations.inputs import Count, Id, Input, about
 from domain.operations.results import brief
+from domain.search.matching import saying
 
 R = TypeVar("R", bound=Record)
-Condition = sa.ColumnElement[bool]
-Conditions = Iterator[Condition]
-AsyncConditions = AsyncIterator[Condition]
-Where = Callable[[Work, Any], Conditions | AsyncConditions]
+Where = Callable[[Work, Any], Conditions | Awaitable[list[Condition]]]
 
 DEFAULT_PAGE_SIZE = 50
 TOOL_PAGE_SIZE = 20
-_DISORDER = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -60,20 +57,28 @@ class Listing(Generic[R]):
     key: sa.Column[str]
     """Holds the ids. The conditions are about its table, where a record has one matching row."""
 
-    async def conditions(self, work: Work, filter: Input) -> list[Condition]:
+    @cached_property
+    def _filtered(self) -> type[Record]:
+        return next(each for each in Record.kinds.values() if each.table is self.key.table)
+
+    async def conditions(self, work: Work, filter: Input, *within: Condition) -> list[Condition]:
         found = self.where(work, filter)
-        return list(found) if isinstance(found, Iterator) else [each async for each in found]
+        conditions = [*(found if isinstance(found, Iterator) else await found), *within]
+        if text := getattr(filter, "search", None):
+            conditions.append(await saying(work, self._filtered, text, *conditions))
+        return conditions
 
     async def page(self, work: Work, conditions: Sequence[Condition], window: Window) -> Page[R]:
         """Newest first."""
         kind, key, size = self.kind, self.key, page_size(self.kind, window)
         order = sa.desc if window.last is None else sa.asc
         # Ids are picked first, since an index may hold all that this takes.
-        ids = self._select(key, conditions).order_by(order(key)).limit(size + 1).correlate(None)
+        ids = self._filtered.select(key).where(*conditions).correlate(None)
         if window.after:
             ids = ids.where(key < window.after)
         if window.before:
             ids = ids.where(key > window.before)
+        ids = ids.order_by(order(key)).limit(size + 1)
         query = kind.select().where(kind.id.in_(ids)).order_by(order(kind.id))
         rows = await work.db.all(kind, planned_each_time(query))
         if window.last is None:
@@ -81,11 +86,8 @@ class Listing(Generic[R]):
         return Page(rows[:size][::-1], window.before is not None, len(rows) > size)
 
     async def count(self, work: Work, conditions: Sequence[Condition]) -> int:
-        query = self._select(sa.func.count(), conditions)
+        query = self._filtered.select(sa.func.count()).where(*conditions)
         return int(await work.db.value(planned_each_time(query)))
-
-    def _select(self, column: Any, conditions: Sequence[Condition]) -> sa.Select[Any]:
-        return sa.select(column).where(self.key.table.c.organization_id == ORG, *conditions)
 
     def as_tool(
         self,
@@ -101,9 +103,8 @@ class Listing(Generic[R]):
         """Offers the list to agents. Without `for_guest`, a guest's session cannot use it."""
 
         async def run(work: Work, input: Any) -> dict[str, Any]:
-            conditions = await self.conditions(work, input)
-            if work.guest and for_guest:
-                conditions.append(for_guest(work.guest))
+            within = [for_guest(work.guest)] if work.guest and for_guest else []
+            conditions = await self.conditions(work, input, *within)
             page = await self.page(work, conditions, Window(input.limit, input.after))
             items = [await item(work, row) if item else brief(row, *columns) for row in page.nodes]
             result: dict[str, Any] = {"items": items}
@@ -139,7 +140,10 @@ LISTINGS: dict[str, Listing[Any]] = {}
 
 
 def listing(kind: type[R], key: sa.Column[str] | None = None) -> Callable[[Where], Listing[R]]:
-    """Defines a list by a function that yields the SQL conditions for a filter."""
+    """Defines a list by a function that gives the SQL conditions for a filter.
+
+    It can leave out the filter's `search` field, which every list applies in the same way.
+    """
 
     def decorate(where: Where) -> Listing[R]:
         name = to_camel(where.__name__)
@@ -151,38 +155,6 @@ def listing(kind: type[R], key: sa.Column[str] | None = None) -> Callable[[Where
         return defined
 
     return decorate
-
-
-def matching(*pairs: tuple[sa.ColumnElement[Any], object]) -> Conditions:
-    """The condition for each filter value that was given: a list, a time range or one value."""
-    for column, wanted in pairs:
-        if isinstance(wanted, bool):
-            yield column == sa.literal_column(str(wanted).lower())  # As a partial index has it.
-        elif isinstance(wanted, list):
-            yield among(column, wanted)
-        elif isinstance(wanted, TimeRange):
-            if wanted.start:
-                yield column >= wanted.start
-            if wanted.to:
-                yield column < wanted.to
-        elif wanted is not None:
-            yield column == wanted
-
-
-async def ids_around(work: Work, kind: type[Record], created: TimeRange | None) -> list[Condition]:
-    """Where in the list a time range lies, so that a page is not sought from the list's end.
-
-    Ids and times rise together, give or take a transaction. The kind needs an index on the time.
-    """
-    at, bounds = kind.table.c.created_at, []
-    neighbor = kind.select(kind.id).limit(1)
-    if created and created.start:
-        earlier = neighbor.where(at < created.start - _DISORDER).order_by(at.desc())
-        bounds += [kind.id > each for each in await work.db.values(earlier)]
-    if created and created.to:
-        later = neighbor.where(at > created.to + _DISORDER).order_by(at)
-        bounds += [kind.id < each for each in await work.db.values(later)]
-    return bounds
 
 
 def page_size(kind: type[Record], window: Window) -> int:

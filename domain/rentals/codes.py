@@ -12,8 +12,9 @@ from domain.db.sql import NEVER
 from domain.desk import Work
 from domain.errors import Conflict, InvalidInput
 from domain.operations.definition import Outside, always, mutation, query
+from domain.operations.filters import Condition, Conditions, matching
 from domain.operations.inputs import Ids, Input, Moment, Name, Secret, Shape, Update, about, kept
-from domain.operations.listing import Condition, Conditions, listing, matching
+from domain.operations.listing import listing
 from domain.operations.results import brief
 from domain.rentals import commands, storing
 from domain.rentals.code_ties import tie

@@ -2,16 +2,17 @@
 
 import sqlalchemy as sa
 
+from domain.access.records import Member
 from domain.db.sql import among
 from domain.desk import Work
 from domain.errors import Conflict
 from domain.operations.definition import mutation
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Input, Name, Update, about, kept
-from domain.operations.listing import AsyncConditions, listing, matching
+from domain.operations.listing import listing
 from domain.rentals import storing
 from domain.rentals.fields import EXTERNAL_ID, DepartmentId
 from domain.rentals.records import OPEN_STATUSES, Department, Task
-from domain.rentals.searching import mentioning
 
 
 class DepartmentFilter(Input):
@@ -20,13 +21,10 @@ class DepartmentFilter(Input):
 
 
 @listing(Department)
-async def departments(work: Work, filter: DepartmentFilter) -> AsyncConditions:
+def departments(work: Work, filter: DepartmentFilter) -> Conditions:
     """The teams that tasks belong to."""
     yield Department.deleted_at.is_(None)
-    for condition in matching((Department.external_id, filter.external_id)):
-        yield condition
-    if filter.search:
-        yield await mentioning(work, Department, filter.search)
+    yield from matching((Department.external_id, filter.external_id))
 
 
 departments.as_tool(
@@ -81,4 +79,5 @@ async def delete_department(work: Work, input: DeleteDepartmentInput) -> Departm
     if count := await work.db.value(open_tasks):
         problem = f"close or move its open tasks first. It has {count}"
         raise Conflict(f"departmentId: {problem}.", "departmentId")
+    await storing.strike_from(work, Member, "department_ids", input.department_id)
     return storing.remove(work, await work.db.get(Department, input.department_id))

@@ -5,8 +5,9 @@ from typing import Any
 from domain.desk import Work
 from domain.errors import Conflict, InvalidInput
 from domain.operations.definition import always, mutation, query
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Ids, Input, Name, Names, Number, Update, about, kept
-from domain.operations.listing import AsyncConditions, listing, matching
+from domain.operations.listing import listing
 from domain.operations.results import brief
 from domain.rentals import commands, storing
 from domain.rentals.commands import DeviceOutcome
@@ -20,7 +21,6 @@ from domain.rentals.records import (
     DeviceType,
     ThermostatMode,
 )
-from domain.rentals.searching import mentioning
 from domain.rentals.storing import Values
 from domain.rentals.temperatures import ROOM_TEMPERATURE, in_local_unit, require_safe, unit_of
 
@@ -51,19 +51,16 @@ class DeviceFilter(Input):
 
 
 @listing(Device)
-async def devices(work: Work, filter: DeviceFilter) -> AsyncConditions:
+def devices(work: Work, filter: DeviceFilter) -> Conditions:
     """Locks, thermostats and sensors."""
     yield Device.deleted_at.is_(None)
-    for condition in matching(
+    yield from matching(
         (Device.type, filter.types),
         (Device.provider, filter.providers),
         (Device.property_id, filter.property_ids),
         (Device.status, filter.statuses),
         (Device.external_id, filter.external_id),
-    ):
-        yield condition
-    if filter.search:
-        yield await mentioning(work, Device, filter.search)
+    )
 
 
 async def _outlined(work: Work, device: Device) -> dict[str, Any]:

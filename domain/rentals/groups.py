@@ -2,16 +2,17 @@
 
 from typing import Any
 
+from domain.access.records import Member
 from domain.desk import Work
 from domain.operations.definition import mutation, query
+from domain.operations.filters import Conditions, holds_any, matching
 from domain.operations.inputs import Input, Name, Text, Update, about, kept
-from domain.operations.listing import AsyncConditions, listing, matching
+from domain.operations.listing import listing
 from domain.operations.results import brief
 from domain.rentals import storing
 from domain.rentals.fields import EXTERNAL_ID, GroupId
-from domain.rentals.properties import holds_any, properties
+from domain.rentals.properties import properties
 from domain.rentals.records import Property, PropertyGroup
-from domain.rentals.searching import mentioning
 
 
 class PropertyGroupFilter(Input):
@@ -20,13 +21,10 @@ class PropertyGroupFilter(Input):
 
 
 @listing(PropertyGroup)
-async def property_groups(work: Work, filter: PropertyGroupFilter) -> AsyncConditions:
+def property_groups(work: Work, filter: PropertyGroupFilter) -> Conditions:
     """Portfolios and collections of properties."""
     yield PropertyGroup.deleted_at.is_(None)
-    for condition in matching((PropertyGroup.external_id, filter.external_id)):
-        yield condition
-    if filter.search:
-        yield await mentioning(work, PropertyGroup, filter.search)
+    yield from matching((PropertyGroup.external_id, filter.external_id))
 
 
 property_groups.as_tool(
@@ -89,7 +87,6 @@ class DeletePropertyGroupInput(Input):
 async def delete_property_group(work: Work, input: DeletePropertyGroupInput) -> PropertyGroup:
     """Deletes a group. Its properties stay."""
     group = await work.db.get(PropertyGroup, input.property_group_id)
-    members = Property.select(Property.id).where(holds_any(Property.group_ids, [group.id]))
-    for home in await work.db.get_all(Property, await work.db.values(members), lock=True):
-        work.db.update(home, group_ids=[each for each in home.group_ids if each != group.id])
+    await storing.strike_from(work, Property, "group_ids", group.id)
+    await storing.strike_from(work, Member, "property_group_ids", group.id)
     return storing.remove(work, group)

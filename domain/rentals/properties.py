@@ -2,15 +2,13 @@
 
 from typing import Annotated, Any
 
-import msgspec
-import sqlalchemy as sa
 from pydantic.alias_generators import to_camel
 
 from domain.access.records import organization_of
-from domain.db.sql import NEVER
 from domain.desk import Work
 from domain.errors import InvalidInput
 from domain.operations.definition import always, mutation, query
+from domain.operations.filters import Conditions, holds_any, matching
 from domain.operations.inputs import (
     Count,
     Input,
@@ -25,7 +23,7 @@ from domain.operations.inputs import (
     about,
     kept,
 )
-from domain.operations.listing import AsyncConditions, Condition, listing, matching
+from domain.operations.listing import listing
 from domain.operations.results import brief
 from domain.rentals import storing
 from domain.rentals.fields import (
@@ -47,7 +45,6 @@ from domain.rentals.records import (
     PropertyStatus,
     ReadinessStatus,
 )
-from domain.rentals.searching import mentioning
 
 _STATUS_FIELDS = ("readiness_status", "cleaning_status", "inspection_status", "maintenance_status")
 _SHARED_CODES = ("door_code", "gate_code", "lockbox_code")
@@ -68,27 +65,17 @@ class PropertyFilter(Input):
     external_id: Name | None = about(EXTERNAL_ID, None)
 
 
-def holds_any(column: sa.Column[list[str]], wanted: list[str]) -> Condition:
-    """The list is stored as JSON text, in which an item appears between its quotes."""
-    text = sa.type_coerce(column, sa.Text)
-    quoted = (msgspec.json.encode(each).decode() for each in wanted)
-    return sa.or_(NEVER, *(text.contains(each, autoescape=True) for each in quoted))
-
-
 @listing(Property)
-async def properties(work: Work, filter: PropertyFilter) -> AsyncConditions:
+def properties(work: Work, filter: PropertyFilter) -> Conditions:
     """The homes that guests rent."""
-    for condition in matching(
+    yield from matching(
         (Property.status, filter.statuses),
         (Property.readiness_status, filter.readiness_statuses),
         (Property.cleaning_status, filter.cleaning_statuses),
         (Property.inspection_status, filter.inspection_statuses),
         (Property.maintenance_status, filter.maintenance_statuses),
         (Property.external_id, filter.external_id),
-    ):
-        yield condition
-    if filter.search:
-        yield await mentioning(work, Property, filter.search)
+    )
     if filter.group_ids is not None:
         yield holds_any(Property.group_ids, filter.group_ids)
     if filter.tags is not None:

@@ -11,6 +11,7 @@ from domain.desk import Work
 from domain.errors import Conflict, InvalidInput
 from domain.events.routing import emit
 from domain.operations.definition import always, mutation, query
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import (
     Ids,
     Input,
@@ -23,7 +24,7 @@ from domain.operations.inputs import (
     about,
     kept,
 )
-from domain.operations.listing import AsyncConditions, listing, matching
+from domain.operations.listing import listing
 from domain.operations.results import brief, plain
 from domain.rentals import storing
 from domain.rentals.fields import (
@@ -43,7 +44,6 @@ from domain.rentals.records import (
     Reservation,
     ReservationStatus,
 )
-from domain.rentals.searching import mentioning
 from domain.rentals.storing import Values
 
 _OUTLINE = (
@@ -93,9 +93,9 @@ class ReservationFilter(Input):
 
 
 @listing(Reservation)
-async def reservations(work: Work, filter: ReservationFilter) -> AsyncConditions:
+def reservations(work: Work, filter: ReservationFilter) -> Conditions:
     """Guests' stays, the cancelled ones too."""
-    for condition in matching(
+    yield from matching(
         (Reservation.property_id, filter.property_ids),
         (Reservation.status, filter.statuses),
         (Reservation.check_in_state, filter.check_in_states),
@@ -103,14 +103,11 @@ async def reservations(work: Work, filter: ReservationFilter) -> AsyncConditions
         (Reservation.check_out_at, filter.check_out_at),
         (Reservation.confirmation_code, filter.confirmation_code),
         (Reservation.external_id, filter.external_id),
-    ):
-        yield condition
+    )
     if filter.during and filter.during.start:
         yield Reservation.check_out_at > filter.during.start
     if filter.during and filter.during.to:
         yield Reservation.check_in_at < filter.during.to
-    if filter.search:
-        yield await mentioning(work, Reservation, filter.search)
 
 
 reservations.as_tool(

@@ -9,6 +9,7 @@ from domain.db import Record
 from domain.desk import Work
 from domain.errors import Conflict, NotFound
 from domain.operations.definition import Operation, ToolKind, register
+from domain.operations.filters import holds_any
 from domain.operations.inputs import Input, Name, about
 from domain.rentals.fields import EXTERNAL_ID
 
@@ -30,6 +31,14 @@ async def change(work: Work, record: R, values: Values) -> R:
 def remove(work: Work, record: R, **changes: Any) -> R:
     """The row stays for the history that names it, and its external id is free again."""
     return work.db.update(record, deleted_at=work.now, external_id=None, **changes)
+
+
+async def strike_from(work: Work, kind: type[Record], column: str, record_id: str) -> None:
+    """Takes a deleted record out of every list of ids in this column."""
+    holders = kind.select(kind.id).where(holds_any(kind.table.c[column], [record_id]))
+    for holder in await work.db.get_all(kind, await work.db.values(holders), lock=True):
+        rest = [each for each in getattr(holder, column) if each != record_id]
+        work.db.update(holder, **{column: rest})
 
 
 def differences(record: Record, values: Values) -> Values:

@@ -12,6 +12,7 @@ from domain.desk import Work
 from domain.errors import Conflict, InvalidInput
 from domain.events.routing import emit
 from domain.operations.definition import always, mutation, query
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import (
     Ids,
     Input,
@@ -24,7 +25,7 @@ from domain.operations.inputs import (
     about,
     kept,
 )
-from domain.operations.listing import AsyncConditions, listing, matching
+from domain.operations.listing import listing
 from domain.operations.results import brief
 from domain.rentals import storing
 from domain.rentals.fields import (
@@ -45,7 +46,6 @@ from domain.rentals.records import (
     TaskStatus,
 )
 from domain.rentals.reservations import stay_at
-from domain.rentals.searching import mentioning
 from domain.rentals.storing import Values
 
 _OUTLINE = (
@@ -74,10 +74,10 @@ class TaskFilter(Input):
 
 
 @listing(Task)
-async def tasks(work: Work, filter: TaskFilter) -> AsyncConditions:
+def tasks(work: Work, filter: TaskFilter) -> Conditions:
     """Work for the team. Deleted tasks are left out."""
     yield Task.deleted_at.is_(None)
-    for condition in matching(
+    yield from matching(
         (Task.status, filter.statuses),
         (Task.priority, filter.priorities),
         (Task.property_id, filter.property_ids),
@@ -86,15 +86,12 @@ async def tasks(work: Work, filter: TaskFilter) -> AsyncConditions:
         (Task.assignee_id, filter.assignee_ids),
         (Task.due_at, filter.due_at),
         (Task.external_id, filter.external_id),
-    ):
-        yield condition
+    )
     if filter.overdue is not None:
         late = sa.and_(
             Task.due_at.is_not(None), Task.due_at <= work.now, among(Task.status, OPEN_STATUSES)
         )
         yield late if filter.overdue else sa.not_(late)
-    if filter.search:
-        yield await mentioning(work, Task, filter.search)
 
 
 async def _outlined(work: Work, task: Task) -> dict[str, Any]:

@@ -15,8 +15,8 @@ from domain.errors import InvalidInput
 from domain.memory.listing import readable
 from domain.memory.records import ACTIVE, MemoryVersion
 from domain.operations.definition import ANY_MEMBER, always, query
+from domain.operations.filters import Condition
 from domain.operations.inputs import Count, Id, Input, Name, Output, about
-from domain.operations.listing import Condition
 from domain.operations.results import brief
 from domain.rentals.guests import at_their_property, of_their_stay
 from domain.rentals.records import (

@@ -7,7 +7,7 @@ from domain.db import Record
 from domain.db.keywords import Terms, holding, lookup, words_of
 from domain.db.sql import NEVER, among
 from domain.desk import Work
-from domain.operations.listing import Condition
+from domain.operations.filters import Condition
 
 _COMMON = 2_000
 _TYPO_LETTERS = range(4, 21)

@@ -1,8 +1,9 @@
 """Looking sessions up."""
 
 from domain.desk import Work
+from domain.operations.filters import Condition, ids_around, matching
 from domain.operations.inputs import Ids, Input, TimeRange, about
-from domain.operations.listing import AsyncConditions, ids_around, listing, matching
+from domain.operations.listing import listing
 from domain.sessions.records import Session, SessionStatus
 
 
@@ -14,7 +15,7 @@ class SessionFilter(Input):
 
 
 @listing(Session)
-async def sessions(work: Work, filter: SessionFilter) -> AsyncConditions:
+async def sessions(work: Work, filter: SessionFilter) -> list[Condition]:
     """Each time that an agent took up a batch of events."""
     conditions = matching(
         (Session.agent_id, filter.agent_ids),
@@ -22,5 +23,4 @@ async def sessions(work: Work, filter: SessionFilter) -> AsyncConditions:
         (Session.sandbox, filter.sandbox),
         (Session.created_at, filter.created_at),
     )
-    for each in (*conditions, *await ids_around(work, Session, filter.created_at)):
-        yield each
+    return [*conditions, *await ids_around(work, Session, filter.created_at)]

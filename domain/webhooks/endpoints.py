@@ -10,6 +10,7 @@ from domain.access.records import lock_organization
 from domain.desk import Work
 from domain.errors import Conflict, LimitExceeded
 from domain.operations.definition import Outside, mutation, query
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import (
     Id,
     Ids,
@@ -22,7 +23,7 @@ from domain.operations.inputs import (
     about,
     kept,
 )
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 from domain.web import Address, after_checking, host_of
 from domain.webhooks.delivering import queue
 from domain.webhooks.owners import objection_to, stop_or_resume

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from domain.actions.masking import masked
+from domain.actions.masking import Secrets, masked
 from domain.actions.records import Action
 from domain.agents.records import Agent
 from domain.audit import AuditEntry
@@ -17,7 +17,7 @@ from domain.db import Place, Record
 from domain.desk import Work
 from domain.feed import Entry, Kind
 from domain.messages.records import GuestMessage, TeamNotice
-from domain.messages.secrets import Secrets, as_read_by, secrets_at
+from domain.messages.secrets import as_read_by, secrets_at
 from domain.operations.results import brief
 from domain.rentals.records import Property, Reservation
 from domain.sessions.records import Session

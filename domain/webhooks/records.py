@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import auto
 
 from domain import feed
+from domain.access.actor import Actor
 from domain.access.records import Member
 from domain.db import Col, Record, column, index, reference, sealed, unscoped_index
 from domain.rentals.records import Word
@@ -63,6 +64,9 @@ class WebhookEndpoint(
         is_named = feed.Kind.GUEST_MESSAGE_SENT in (self.subscribed or ())
         return is_named and self.format is WebhookFormat.STANDARD
 
+    def bodies_open_to(self, reader: Actor) -> bool:
+        return reader.permissions.issuperset(self.permissions)
+
     def sends_at(self, now: datetime) -> bool:
         return not self.stopped and (self.resumes_at is None or self.resumes_at <= now)
 
@@ -98,5 +102,4 @@ class WebhookDelivery(
         index("endpoint_id", "id"),
         index("endpoint_id", "id", "due_at", where="due_at IS NOT NULL"),
         index("reservation_id", where="reservation_id IS NOT NULL"),
-        unscoped_index("queued_at"),
     )

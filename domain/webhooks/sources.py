@@ -5,6 +5,7 @@ from typing import Annotated
 from domain import audit
 from domain.desk import Work
 from domain.operations.definition import mutation, query
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import (
     Id,
     Input,
@@ -16,7 +17,7 @@ from domain.operations.inputs import (
     about,
     kept,
 )
-from domain.operations.listing import Conditions, listing, matching
+from domain.operations.listing import listing
 from domain.webhooks.mapping import Mapping, events_in, require_small
 from domain.webhooks.records import WebhookSource
 from domain.webhooks.signing import SigningSecret, new_secret

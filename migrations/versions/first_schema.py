@@ -546,7 +546,6 @@ def upgrade() -> None:
             "due_at",
             where="due_at IS NOT NULL",
         ),
-        index("webhook_deliveries_by_queued_at", "queued_at"),
         index(
             "webhook_deliveries_by_reservation",
             "reservation_id",

@@ -38,7 +38,7 @@ _CONNECTORS: dict[type[Any], str] = {
     DeviceConnector: _REACH,
     McpServer: _REACH,
     CalendarFeed: _REACH,
-    WebhookEndpoint: _REACH,
+    WebhookEndpoint: f"{_REACH} If it is stopped, enter its address again.",
     WebhookSource: "Check the sender's signing secret, and the source's mapping.",
 }
 

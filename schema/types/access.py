@@ -34,12 +34,11 @@ class MemberType:
         "For the viewer, those of the key in use.",
         access.permissions,
     )
-    departments: list[Department] = field(
-        "The departments that they work in.", access.living(Department, "department_ids")
+    departments: list[Department] = reference(
+        "The departments that they work in.", "department_ids"
     )
-    property_groups: list[PropertyGroup] = field(
-        "The property groups that they look after.",
-        access.living(PropertyGroup, "property_group_ids"),
+    property_groups: list[PropertyGroup] = reference(
+        "The property groups that they look after.", "property_group_ids"
     )
     external_id: str | None = field("Their id in another system.", permission="view_members")
     created_at: datetime = field("When they were added.")

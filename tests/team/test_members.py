@@ -69,6 +69,11 @@ async def test_a_members_life_is_filterable_and_audited(app, api):
     ]
     assert (trail[3]["before"]["role"], trail[3]["after"]["role"]) == ("Staff", "Viewer")
 
+    await api.mutate("deleteDepartment", departmentId=cleaning)
+    await api.mutate("deletePropertyGroup", propertyGroupId=coast)
+    left = await fetch(api, "member", zoe["id"], "departments { id } propertyGroups { id }")
+    assert left == {"departments": [], "propertyGroups": []}
+
     sam, as_sam = await join(app, api, "sam@example.com", roles["Staff"])
     await api.mutate("suspendMember", memberId=sam)
     with pytest.raises(ApiError, match="UNAUTHENTICATED"):
