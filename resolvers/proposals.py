@@ -1,5 +1,7 @@
 """What an approver needs beside a proposal, without reading its whole session."""
 
+from domain.actions.masking import masked
+from domain.actions.previews import changes_since
 from domain.actions.records import Action
 from domain.events.records import Event
 from domain.sessions.records import Briefing, Session
@@ -21,3 +23,14 @@ async def causes(action: Action, context: Context) -> list[Event]:
     events = await context.get_all(Event, briefing.event_ids) if briefing else []
     events = sorted(events, key=lambda event: event.property_id == action.property_id)
     return events[-CAUSES:][::-1]
+
+
+async def stale(action: Action, context: Context) -> bool:
+    return bool(await context.load(changes_since, action))
+
+
+async def stale_reasons(action: Action, context: Context) -> list[str]:
+    reasons: list[str] = masked(
+        await context.load(changes_since, action), action.secrets, context.actor
+    )
+    return reasons

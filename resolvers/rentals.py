@@ -1,7 +1,10 @@
 """The back office's computed fields."""
 
+from datetime import datetime
+
 from domain.access.records import Organization
-from domain.rentals.records import AccessCode, CodeStatus, Device, Task
+from domain.forgetting.records import Erasure
+from domain.rentals.records import AccessCode, CodeStatus, Device, Reservation, Task
 from domain.rentals.temperatures import converted
 from resolvers.context import Context
 from resolvers.records import Resolver
@@ -28,3 +31,7 @@ def is_from_guest(task: Task, context: Context) -> bool:
 
 def code_status(code: AccessCode, context: Context) -> CodeStatus:
     return code.status_at(context.work.now)
+
+
+async def erasure_completed_at(stay: Reservation, context: Context) -> datetime | None:
+    return (await context.get(Erasure, stay.id)).completed_at if stay.forgotten_at else None

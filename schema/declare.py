@@ -59,15 +59,12 @@ DECLARED: dict[type, type] = {}
 def shows(shown: type) -> Callable[[type[T]], type[T]]:
     """Declares the GraphQL type of a domain class, under that class's name.
 
-    A record's type is a Node with an `id`. Several declarations for one class add up.
+    A record's type is a Node with an `id`.
     """
 
     def declare(declaration: type[T]) -> type[T]:
-        first = DECLARED.setdefault(shown, declaration)
-        if first is not declaration:
-            for name, annotation in declaration.__annotations__.items():
-                first.__annotations__[name] = annotation
-                setattr(first, name, getattr(declaration, name))
+        if DECLARED.setdefault(shown, declaration) is not declaration:
+            raise TypeError(f"{shown.__name__} is declared twice")
         return declaration
 
     return declare

@@ -3,7 +3,7 @@ from typing import Any
 
 from domain.access.records import Member
 from domain.actions.records import Action, ApprovalStatus, ExecutionStatus
-from domain.agents.records import Agent, PermissionMode
+from domain.agents.records import Agent, ApprovalRule, PermissionMode
 from domain.events.records import Event
 from domain.operations.inputs import Id
 from domain.operations.preview import FieldChange, Preview, RecordChange
@@ -70,7 +70,12 @@ class ActionType:
         permission="view_agents",
     )
     preview: Preview | None = field("What a proposal would do.", guarding_secrets("preview"))
+    stale: bool = field(
+        "Whether it is pending, and what it depends on has changed.", proposals.stale
+    )
+    stale_reasons: list[str] = field("What has changed, in words.", proposals.stale_reasons)
     permission_mode: PermissionMode = field("The tool's mode at the time of the call.")
+    rule: ApprovalRule | None = field("The rule that decided. Null if the tool's mode did.")
     approval_status: ApprovalStatus = field("Whether it was allowed to run.")
     held_reason: str | None = field("Why an Auto call waits for a person after all.")
     execution_status: ExecutionStatus = field("What came of running it.")

@@ -2,7 +2,15 @@ from datetime import datetime
 
 from domain.access.records import Member
 from domain.agents.health import AgentHealth
-from domain.agents.records import Agent, AgentStatus, BatchBy, PermissionMode, Skill
+from domain.agents.records import (
+    Agent,
+    AgentStatus,
+    AgentVersion,
+    ApprovalRule,
+    BatchBy,
+    PermissionMode,
+    Skill,
+)
 from domain.agents.usage import Usage
 from resolvers import agents, skills
 from resolvers.agents import AgentTool, configured
@@ -31,6 +39,7 @@ class AgentType:
         "Its own identity, whose permissions follow from its tools.", public=True
     )
     tools: list[AgentTool] = field("Every tool, the disabled ones too.", agents.tools)
+    rules: list[ApprovalRule] = field("Its approval rules.", configured("rules"))
     skills: list[Skill] = field("Its skills, in the order in which it reads them.", skills.attached)
     event_types: list[str] = field("The events that are routed to it.", agents.event_types)
     batch_window_seconds: float = field("How long a batch collects events after its first.")
@@ -39,6 +48,7 @@ class AgentType:
     guest_confinement: bool = field(
         "Whether a guest's session is kept to their own stay.", configured("guest_confinement")
     )
+    version: AgentVersion = reference("Its configuration now.")
     daily_usage: Usage = field("Today so far.", agents.daily_usage)
     monthly_usage: Usage = field("This month so far.", agents.monthly_usage)
     created_at: datetime = field("When it was created.")

@@ -1,21 +1,13 @@
 from datetime import datetime
 
 from domain.access.records import Member
-from domain.actions.records import Action
 from domain.agents.records import Agent, AgentVersion, ApprovalRule, RuleEffect, SkillVersion
 from domain.autonomy.comparison import ReplayOutcome
 from domain.autonomy.records import Replay
-from domain.autonomy.retraction import loaded
-from domain.events.records import Event
-from domain.memory.records import MemoryVersion
 from domain.operations.inputs import Id
-from domain.rentals.records import Reservation
-from domain.sessions.listing import sessions as session_listing
-from domain.sessions.records import Session
 from resolvers import autonomy
-from resolvers.agents import AgentTool, configured
-from schema.declare import connection, field, reference, shows
-from schema.types import actions, agents, events, memory, rentals, sessions  # noqa: F401 (added to)
+from resolvers.agents import AgentTool
+from schema.declare import field, reference, shows
 
 
 @shows(ApprovalRule)
@@ -55,43 +47,3 @@ class ReplayType:
     outcome: ReplayOutcome = field("Its progress, and the two runs compared.", autonomy.outcome)
     author: Member | None = reference("Who started it.", public=True)
     created_at: datetime = field("When it was started.")
-
-
-@shows(Action)
-class ActionAutonomy:
-    stale: bool = field(
-        "Whether it is pending, and what it depends on has changed.", autonomy.stale
-    )
-    stale_reasons: list[str] = field("What has changed, in words.", autonomy.stale_reasons)
-    rule: ApprovalRule | None = field("The rule that decided. Null if the tool's mode did.")
-
-
-@shows(Agent)
-class AgentAutonomy:
-    version: AgentVersion = reference("Its configuration now.")
-    rules: list[ApprovalRule] = field("Its approval rules.", configured("rules"))
-
-
-@shows(Session)
-class SessionAutonomy:
-    version: AgentVersion = reference("The configuration that it started under.")
-    dry_run: bool = field("Whether nothing that it did took effect.")
-
-
-@shows(Event)
-class EventAutonomy:
-    dry_run: bool = field("Whether its session is a dry run.")
-
-
-@shows(MemoryVersion)
-class MemoryVersionTrace:
-    loaded_by: object = connection("The sessions that started with it.", session_listing, loaded)
-
-
-@shows(Reservation)
-class ReservationErasure:
-    forgotten_at: datetime | None = field("When its guest was forgotten.")
-    erasure_completed_at: datetime | None = field(
-        "When the last trace was gone. Later only if a session was running, or the server stopped.",
-        autonomy.erasure_completed_at,
-    )

@@ -21,6 +21,7 @@ class EventType:
     entity_id: str | None = field("That thing's id.")
     payload: Any = field("As it was given.")
     sandbox: bool = field("Whether it was sent to try an agent.")
+    dry_run: bool = field("Whether its session is a dry run.")
     failed_attempts: int = field("At three, it is SKIPPED.")
     skip_reason: str | None = field("Why it is SKIPPED.")
     sessions: list[Session] = reference("Every attempt at it, oldest first.", "session_ids")

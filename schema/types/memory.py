@@ -1,6 +1,7 @@
 from datetime import datetime
 
 from domain.access.records import Member
+from domain.autonomy.retraction import loaded
 from domain.memory.listing import memory_versions
 from domain.memory.records import (
     Memory,
@@ -10,6 +11,7 @@ from domain.memory.records import (
     MemoryVersionStatus,
 )
 from domain.operations.inputs import Id
+from domain.sessions.listing import sessions
 from domain.sessions.records import Session
 from resolvers import memory as resolve
 from schema.declare import connection, field, reference, shows
@@ -46,6 +48,7 @@ class MemoryVersionType:
     status: MemoryVersionStatus = field("Whether it is the current one.")
     author: Member = reference("The person or agent who wrote it.", public=True)
     session: Session | None = reference("Where an agent wrote it, until retention removes that.")
+    loaded_by: object = connection("The sessions that started with it.", sessions, loaded)
     from_guest: bool = field("It came of a guest's message, so only confined sessions are told it.")
     created_at: datetime = field("When it was written.")
     superseded_at: datetime | None = field("When it was replaced or deleted.")

@@ -103,6 +103,11 @@ class ReservationType:
     phone_last4: str | None = field("How the guest's phone number ends, if an import said.")
     source: str | None = field("FEED, CALENDAR_FILE or CSV. Null if it was entered by hand.")
     missing_since: datetime | None = field("Since when its calendar feed has not listed it.")
+    forgotten_at: datetime | None = field("When its guest was forgotten.")
+    erasure_completed_at: datetime | None = field(
+        "When the last trace was gone. Later only if a session was running, or the server stopped.",
+        rentals.erasure_completed_at,
+    )
     access_codes: list[AccessCode] = field(
         "The guest's codes.", children(AccessCode, AccessCode.reservation_id)
     )

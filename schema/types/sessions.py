@@ -2,7 +2,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from domain.actions.records import Action
-from domain.agents.records import Agent
+from domain.agents.records import Agent, AgentVersion
 from domain.events.records import Event
 from domain.memory.records import MemoryVersion
 from domain.operations.inputs import Long
@@ -32,9 +32,11 @@ class SessionType:
     """One attempt by an agent at one batch of events."""
 
     agent: Agent = reference("Whose session it is.")
+    version: AgentVersion = reference("The configuration that it started under.")
     model: str = field("The model that it ran on.")
     status: SessionStatus = field("How far it has come.")
     sandbox: bool = field("Whether a sandbox event started it.")
+    dry_run: bool = field("Whether nothing that it did took effect.")
     confined: bool = field("Whether guest confinement applied.", sessions.is_confined)
     property: Property | None = reference("The property of its events, if they share one.")
     event_count: int = field("The size of its batch.")
