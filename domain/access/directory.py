@@ -4,9 +4,10 @@ from typing import Any
 
 from domain.access.records import Member, MemberStatus, Role
 from domain.access.roles import PEOPLES_ROLES
+from domain.db.sql import holds_any
 from domain.desk import Work
 from domain.operations.definition import ANY_MEMBER, always, query
-from domain.operations.filters import Conditions, holds_any, matching
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Ids, Input, Name, NoInput, about
 from domain.operations.listing import listing
 from domain.operations.results import brief

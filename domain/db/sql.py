@@ -46,6 +46,30 @@ def among(value: sa.ColumnElement[Any], texts: Collection[str] | str) -> sa.Colu
     return _Among(value, sa.literal(list(texts), TextList()))
 
 
+class _HoldsAny(FunctionElement[bool]):
+    type = sa.Boolean()
+    inherit_cache = True
+    _is_implicitly_boolean = True
+
+
+@compiles(_HoldsAny)
+def _holds_any_on_postgres(element: _HoldsAny, compiler: SQLCompiler, **options: Any) -> str:
+    items, texts = (compiler.process(each, **options) for each in element.clauses)
+    return f"({items}::jsonb ?| {texts})"
+
+
+@compiles(_HoldsAny, "sqlite")
+def _holds_any_on_sqlite(element: _HoldsAny, compiler: SQLCompiler, **options: Any) -> str:
+    items, texts = (compiler.process(each, **options) for each in element.clauses)
+    wanted = f"SELECT value FROM json_each({texts})"
+    return f"EXISTS (SELECT 1 FROM json_each({items}) WHERE value IN ({wanted}))"
+
+
+def holds_any(column: sa.Column[list[str]], texts: list[str]) -> sa.ColumnElement[bool]:
+    """The list in this column has one of `texts`."""
+    return _HoldsAny(column, sa.literal(texts, TextList()))
+
+
 def constant(text: str) -> sa.ColumnElement[str]:
     """One of our own words, written into the SQL so that a partial index can match it."""
     if not text.replace("_", "").replace(".", "").isalnum():

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 
 from domain.db import Record
-from domain.db.sql import NEVER, among
+from domain.db.sql import among
 from domain.desk import Work
 from domain.operations.inputs import TimeRange
 
@@ -32,13 +31,6 @@ def matching(*pairs: tuple[sa.ColumnElement[Any], object]) -> Conditions:
                 yield column < wanted.to
         elif wanted is not None:
             yield column == wanted
-
-
-def holds_any(column: sa.Column[list[str]], wanted: list[str]) -> Condition:
-    """The list is stored as JSON text, in which an item appears between its quotes."""
-    text = sa.type_coerce(column, sa.Text)
-    quoted = (msgspec.json.encode(each).decode() for each in wanted)
-    return sa.or_(NEVER, *(text.contains(each, autoescape=True) for each in quoted))
 
 
 async def ids_around(work: Work, kind: type[Record], created: TimeRange | None) -> list[Condition]:

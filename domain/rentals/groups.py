@@ -3,9 +3,10 @@
 from typing import Any
 
 from domain.access.records import Member
+from domain.db.sql import holds_any
 from domain.desk import Work
 from domain.operations.definition import mutation, query
-from domain.operations.filters import Conditions, holds_any, matching
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import Input, Name, Text, Update, about, kept
 from domain.operations.listing import listing
 from domain.operations.results import brief

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from pydantic.alias_generators import to_camel
 
 from domain.access.records import organization_of
+from domain.db.sql import holds_any
 from domain.desk import Work
 from domain.errors import InvalidInput
 from domain.operations.definition import always, mutation, query
-from domain.operations.filters import Conditions, holds_any, matching
+from domain.operations.filters import Conditions, matching
 from domain.operations.inputs import (
     Count,
     Input,

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 import pydantic
 
 from domain.db import Record
+from domain.db.sql import holds_any
 from domain.desk import Work
 from domain.errors import Conflict, NotFound
 from domain.operations.definition import Operation, ToolKind, register
-from domain.operations.filters import holds_any
 from domain.operations.inputs import Input, Name, about
 from domain.rentals.fields import EXTERNAL_ID
 

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 from domain.access.records import Member
 from domain.connectors.records import DeviceConnector
-from domain.operations.filters import holds_any
+from domain.db.sql import holds_any
 from domain.rentals import records
 from domain.rentals.codes import access_codes
 from domain.rentals.fields import EXTERNAL_ID

@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -54,9 +55,14 @@ async def test_a_members_life_is_filterable_and_audited(app, api):
         'search: "zoe brnadt"',
         f'departmentIds: ["{cleaning}"]',
         f'propertyGroupIds: ["{coast}"]',
+        f"propertyGroupIds: {json.dumps([*map(str, range(999)), coast])}",
         'externalId: "hr-7"',
     ):
         assert await nodes(api, f"members(filter: {{{filter}}})", "id") == [{"id": zoe["id"]}]
+    both = [coast, await create(api, "PropertyGroup", name="Hills")]
+    await api.mutate("updateMember", memberId=api.actor.member_id, propertyGroupIds=both)
+    near_misses = f'propertyGroupIds: [",", "{coast.upper()}"]'
+    assert await nodes(api, f"members(filter: {{{near_misses}}})", "id") == []
     await api.mutate("suspendMember", memberId=zoe["id"])
     assert await api.mutate("reinstateMember", "status", memberId=zoe["id"]) == {
         "status": "INVITED"
