@@ -62,7 +62,8 @@ def connecting(listing: Listing[Any], within: Callable[[Any], Condition] | None 
         context.actor.require(*listing.kind.viewed_with)
         window = Window(**paging)
         page_size(listing.kind, window)
-        asked, narrowed = listing.filter.parse(filter or {}), [within(parent)] if within else []
+        asked = listing.filter.parse(filter or {})
+        narrowed = [within(parent)] if within else []
         return Connection(listing, await listing.conditions(context.work, asked, *narrowed), window)
 
     return resolve

@@ -35,7 +35,10 @@ class Database:
 
     @asynccontextmanager
     async def transaction(self, organization_id: str | None) -> AsyncIterator[Transaction]:
-        """Commits if the block ends normally, and otherwise leaves no trace."""
+        """Commits if the block ends normally, and otherwise leaves no trace.
+
+        With no organization, it is for what belongs to none, such as the workers' heartbeats.
+        """
         pool = self.driver.writers
         connection = await pool.acquire()
         link = Link(self, organization_id, connection)
@@ -56,7 +59,7 @@ class Database:
             pool.release(connection)
 
     def unscoped(self) -> Transaction:
-        """The one door that reads across organizations: for authentication and the sweeper."""
+        """Reads across organizations: for authentication, background jobs and metrics."""
         return Transaction(Link(self, None))
 
     async def purge_keywords(self, tables: Iterable[str]) -> None:

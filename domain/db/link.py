@@ -44,25 +44,24 @@ class Link:
             if connection is not self._held:
                 pool.release(connection)
 
-    @property
-    def connection(self) -> Connection:
+    def require_connection(self) -> Connection:
         if self._held is None:
             raise TypeError("a write needs an open transaction")
         return self._held
 
     async def begin(self) -> None:
         self._database.round_trips += 1
-        await self.connection.begin()
+        await self.require_connection().begin()
 
     async def execute(self, sql: str) -> None:
         self._database.round_trips += 1
-        await self.connection.execute(sql)
+        await self.require_connection().execute(sql)
 
     async def roll_back(self) -> None:
         try:
             await self.execute("ROLLBACK")
         except BaseException as error:
-            self.connection.abandon()
+            self.require_connection().abandon()
             if not isinstance(error, Exception):
                 raise
 

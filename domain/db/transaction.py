@@ -165,14 +165,14 @@ class Transaction:
 
         Rows already read by id do not show its effect. A `key` parameter gives the lock order.
         """
-        self._link.connection  # noqa: B018 (raises outside a transaction)
+        self._link.require_connection()
         if not self.is_rehearsal:
             table = cast(sa.Table, statement.table).name
             self._queue.append(_Write(table, self._link.compile(statement), params))
 
     async def run(self, statement: Statement, /, **params: Any) -> Sequence[Sequence[Any]]:
         """Runs a writing statement of your own now, and gives what it returns."""
-        self._link.connection  # noqa: B018
+        self._link.require_connection()
         if self.is_rehearsal:
             return []
         await self.flush()
@@ -208,8 +208,8 @@ class Transaction:
     def rehearsal(self) -> Iterator[list[Change]]:
         """Nothing inside takes effect. At the end, the list holds what would have changed."""
         changes: list[Change] = []
-        first_change, first_item, was_rehearsal = self._mark()
-        self.is_rehearsal = True
+        first_change, first_item = len(self._changes), len(self.outbox)
+        was_rehearsal, self.is_rehearsal = self.is_rehearsal, True
         try:
             yield changes
             changes += self._changes[first_change:]
@@ -223,7 +223,7 @@ class Transaction:
         if self.uses_savepoints:
             await self.flush()
             await self._link.execute("SAVEPOINT step")
-        first_change, first_item, _ = self._mark()
+        first_change, first_item = len(self._changes), len(self.outbox)
         first_write, flushes = len(self._queue), self._flushes
         try:
             yield
@@ -240,9 +240,6 @@ class Transaction:
             del self._queue[first_write:]
             self._forget(first_change, first_item)
             raise
-
-    def _mark(self) -> tuple[int, int, bool]:
-        return len(self._changes), len(self.outbox), self.is_rehearsal
 
     def _forget(self, first_change: int, first_item: int) -> None:
         for before, after in reversed(self._changes[first_change:]):

@@ -54,8 +54,8 @@ async def saying(work: Work, kind: type[Record], text: str, *within: Condition) 
 
 
 async def having(work: Work, kind: type[Record], terms: Terms) -> Condition:
-    """NEVER itself, if no row matches."""
-    await work.db.flush()
+    """The condition that a row has these terms. It is NEVER itself, if no row does."""
+    await work.db.flush()  # A lookup names no table, so it would not send the queued writes.
     occurring = []
     for spellings in terms:
         if not (found := await _that_occur(work, kind, spellings)):

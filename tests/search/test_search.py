@@ -1,3 +1,6 @@
+from domain.db import sqlite
+from domain.operations.listing import Window
+from domain.rentals.departments import departments
 from domain.rentals.records import Department
 from domain.search import matching
 from nightdesk.scripted import call, play
@@ -62,12 +65,18 @@ async def test_search_forgives_slips_follows_changes_and_keeps_to_what_one_may_v
     assert await ids(api, "birch") == [annex, memory]
 
 
-async def test_a_word_in_thousands_of_rows_still_gives_the_newest(app, api):
+async def test_a_word_in_thousands_of_rows_still_gives_the_newest(app, api, monkeypatch):
+    monkeypatch.setattr(sqlite, "_STEPS_FOR_EACH_ROW", 1)
+
     async def fill(work):
-        return [
+        made = [
             work.db.insert(Department, name=f"Crew {n}", created_at=work.now).id
             for n in range(2_100)
         ]
+        # SQLite gives up its walk to this row, which must not undo the transaction.
+        page = await departments.page(work, [Department.name == "Crew 0"], Window())
+        assert [each.id for each in page.nodes] == made[:1]
+        return made
 
     crews = await app.desk.transact(api.actor, fill)
     await create(api, "Department", name="Screw loose")
@@ -86,6 +95,9 @@ async def test_memories_can_be_filtered_by_a_word_that_most_of_them_have(app, ap
     for spelling in ("gate", "gaet"):
         found = await nodes(api, f'memories(filter: {{search: "{spelling}"}})', "id")
         assert [each["id"] for each in found] == [made[3], made[2]]
+    for window in ("last: 1", f'after: "{made[3]}"'):
+        found = await nodes(api, f'memories({window}, filter: {{search: "gate"}})', "id")
+        assert found == [{"id": made[2]}], window
 
 
 async def test_a_typo_finds_its_rare_readings_beside_a_common_one(api, monkeypatch):
