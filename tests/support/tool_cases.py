@@ -104,7 +104,7 @@ def _changes(office):
     return {
         "createTask": adds("tasks", here | {"departmentId": office.department}, name="Fix the tap"),
         "updateTaskStatus": sets("task", office.task, {"status": "IN_PROGRESS"}),
-        "updateTask": sets("task", office.task, {"priority": "URGENT"}),
+        "updateTask": sets("task", office.task, {"priority": "HIGH"}),
         "sendGuestMessage": adds("guestMessages", {"reservationId": office.stay}, text="Welcome!"),
         "notifyTeam": adds("teamNotices", here, text="The boiler is out.", urgent=True),
         "updateProperty": sets("property", office.home, {"maxGuests": 6, "gateCode": "9713#"}),
