@@ -57,7 +57,8 @@ def text_of(longest: int, shortest: int = 1) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=shortest, max_length=longest)
 
 
-_ZONES = frozenset(available_timezones())
+# These two are files among the zones, and no browser knows them.
+_ZONES = frozenset(available_timezones() - {"Factory", "localtime"})
 
 Id = Annotated[str, ID, StringConstraints(max_length=limits.NAME_CHARACTERS)]
 Ids = Annotated[list[Id], Field(max_length=limits.LIST_ITEMS)]

@@ -33,7 +33,12 @@ async def test_properties_are_found_by_status_group_and_tag(app):
     }.items():
         assert await ids(api, "properties", filter) == found, filter
 
-    for field, value in [("name", None), ("checkInTime", "3pm"), ("timezone", "Mars/Base")]:
+    for field, value in [
+        ("name", None),
+        ("checkInTime", "3pm"),
+        ("timezone", "Mars/Base"),
+        ("timezone", "Factory"),
+    ]:
         refusal = await rejects(api, "updateProperty", propertyId=seaview, **{field: value})
         assert refusal == ("INVALID_INPUT", field)
     assert (await api.refused("updatePropertyStatus", propertyId=seaview)).code == "INVALID_INPUT"
