@@ -26,6 +26,7 @@ SEARCHES = {
     "a name": "Amara Okafor",
     "the start of a word": "boil",
     "a typo of a common word": "geust",
+    "a typo late in a common word": "guesst",
     "a typo of a name": "Lindqvsit",
     "unknown words": "zeppelin quartet marmalade",
 }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from string import ascii_lowercase
 
 from domain.db import Record
-from domain.db.keywords import Terms, holding, lookup, words_of
+from domain.db.keywords import Terms, holding, lookup, newest, words_of
 from domain.db.sql import NEVER, among
 from domain.desk import Work
 from domain.operations.filters import Condition
@@ -12,7 +12,9 @@ from domain.operations.filters import Condition
 _COMMON = 2_000
 _TYPO_LETTERS = range(4, 21)
 _WORDS_WITH_TYPOS = 3
-_GROUP = 8
+_RECENT_ROWS = 50
+_STEM = 3
+_GROUP = 16
 
 
 def whole(words: Sequence[str]) -> Terms:
@@ -66,21 +68,41 @@ async def having(work: Work, kind: type[Record], terms: Terms) -> Condition:
     return among(kind.id, ids) if len(ids) < _COMMON else holding(kind.table, occurring)
 
 
-async def _that_occur(work: Work, kind: type[Record], spellings: Sequence[str]) -> Sequence[str]:
-    """An index is slow to try hundreds of guesses together, so they are tried in small groups."""
+async def _that_occur(work: Work, kind: type[Record], spellings: Sequence[str]) -> list[str]:
+    """An index is slow to say that a common word occurs, and the newest rows show most of those."""
     typed, *guesses = spellings
     if not guesses:
-        return spellings
-    found = [typed] if await _ids_having(work, kind, [[typed]], 1) else []
+        return [typed]
+    recent = _words_in(await work.db.rows(newest(kind.table, _RECENT_ROWS)))
+
+    async def begins_a_word(start: str) -> bool:
+        is_recent = any(word.startswith(start) for word in recent)
+        return is_recent or bool(await _ids_having(work, kind, [[f"{start}*"]], 1))
+
+    found = list(recent.intersection(guesses))
+    if not await begins_a_word(stem := typed[:_STEM]):  # Then the slip is in the stem.
+        guesses = [each for each in guesses if not each.startswith(stem)]
+    elif await begins_a_word(typed.removesuffix("*")):
+        found.append(typed)
+    return found + await _words_among(work, kind, [each for each in guesses if each not in recent])
+
+
+async def _words_among(work: Work, kind: type[Record], guesses: Sequence[str]) -> list[str]:
+    """An index is slow to try hundreds of guesses together, so they are tried in small groups."""
+    found: list[str] = []
     groups = [set(guesses[at : at + _GROUP]) for at in range(0, len(guesses), _GROUP)]
     while groups:
         rows = await work.db.rows_for_each(
             lookup(kind.table, "keywords", 1), [{"terms": [group]} for group in groups]
         )
-        seen = {word for (keywords,) in rows for word in keywords.split()}
+        seen = _words_in(rows)
         found += [guess for group in groups for guess in group & seen]
         groups = [group - seen for group in groups if group & seen and group - seen]
     return found
+
+
+def _words_in(rows: Sequence[Sequence[str]]) -> set[str]:
+    return {word for (keywords,) in rows for word in keywords.split()}
 
 
 async def _ids_having(work: Work, kind: type[Record], terms: Terms, most: int) -> list[str]:

@@ -103,6 +103,7 @@ async def test_memories_can_be_filtered_by_a_word_that_most_of_them_have(app, ap
 async def test_a_typo_finds_its_rare_readings_beside_a_common_one(api, monkeypatch):
     monkeypatch.setattr(matching, "_COMMON", 2)
     monkeypatch.setattr(matching, "_GROUP", 1_000)
+    monkeypatch.setattr(matching, "_RECENT_ROWS", 2)
     for number, word in enumerate(["gate"] * 3 + ["game", "gaze", "goat"]):
         await create(api, "Memory", scope="ORGANIZATION", content=f"Side {word} {number}")
 
