@@ -55,7 +55,7 @@ class UpdateMemberInput(Update):
     external_id: Name | None = kept(EXTERNAL_ID)
 
 
-@mutation("modify_members")
+@mutation("modify_members", locks="member_id")
 async def update_member(work: Work, input: UpdateMemberInput) -> Member:
     """Changes a person's details. Departments and groups grant no permission."""
     member, _ = await _manageable(work, input.member_id)
@@ -80,7 +80,7 @@ class UpdateMemberRoleInput(Input):
     role_id: RoleId = about("Their new role.")
 
 
-@mutation("modify_members", tool=True, summary="Give {member} the role {role}")
+@mutation("modify_members", tool=True, locks="member_id", summary="Give {member} the role {role}")
 async def update_member_role(work: Work, input: UpdateMemberRoleInput) -> Member:
     """Gives a person another role, and gives the member.
 
@@ -98,7 +98,7 @@ class SuspendMemberInput(Input):
     member_id: MemberId = about("The member.")
 
 
-@mutation("modify_members", tool=True, summary="Suspend {member}")
+@mutation("modify_members", tool=True, locks="member_id", summary="Suspend {member}")
 async def suspend_member(work: Work, input: SuspendMemberInput) -> Member:
     """Stops a person's keys, sign-ins or invitation until reinstated, and gives the member.
 
@@ -116,7 +116,7 @@ class ReinstateMemberInput(Input):
     member_id: MemberId = about("The member.")
 
 
-@mutation("modify_members")
+@mutation("modify_members", locks="member_id")
 async def reinstate_member(work: Work, input: ReinstateMemberInput) -> Member:
     """Ends a suspension, so that their keys work again. One who never joined is INVITED again."""
     member, _ = await _manageable(work, input.member_id)

@@ -68,6 +68,8 @@ class Operation:
     api: bool = True
     locks: str | None = None
     """The input field that names its target, which is locked before it runs."""
+    finds_target: Callable[[Work, Any], Awaitable[str | None]] | None = None
+    """For a target that the input does not name by id, and that is of the kind it returns."""
     guest: GuestRule | None = None
     """When a session that a guest started may run it unasked. Never, if None."""
     summary: str | None = None

@@ -14,6 +14,9 @@ from domain.operations.definition import ANY_MEMBER, Operation, ToolKind
 from domain.operations.inputs import Shape
 
 HELD_FOR_GUEST = "A guest's message started this session, and the call goes beyond their own stay."
+# An operation that has locked one of these goes on to lock what it leads to: a stay's property, a
+# code's lock, a skill's agents, a task's department. Any other order would deadlock with that.
+_LOCKED_FIRST = ("res", "code", "skill", "task")
 
 
 class Held(Forbidden):
@@ -64,24 +67,28 @@ async def resolve(work: Work, call: Call) -> list[tuple[str, Record]]:
 
 
 async def lock(work: Work, calls: Iterable[Call]) -> None:
-    """Locks what these calls need to stay as it is while they run."""
-    await _read(work, calls, locking=True)
+    """Locks what these calls need to stay as it is while they run, always in the same order."""
+    wanted: dict[type[Record], list[str]] = defaultdict(list)
+    for call in calls:
+        operation = call.operation
+        for name, kind, record_id in call.references():
+            if name in operation.locked_fields:
+                wanted[kind].append(record_id)
+        if operation.finds_target and (target_id := await operation.finds_target(work, call.input)):
+            wanted[operation.returns].append(target_id)
+    order = [*_LOCKED_FIRST, *sorted(kind.prefix for kind in wanted)]
+    for kind in sorted(wanted, key=lambda each: order.index(each.prefix)):
+        await work.db.preload(kind, wanted[kind], lock=True)
 
 
 async def preload(work: Work, calls: Iterable[Call]) -> None:
-    """Reads what these calls name. Lock first, and no record is read twice."""
-    await _read(work, calls, locking=False)
-
-
-async def _read(work: Work, calls: Iterable[Call], *, locking: bool) -> None:
-    """One statement for each kind of record, and always in the same order."""
+    """Reads what these calls name, a kind at a time. Lock first, and no record is read twice."""
     wanted: dict[type[Record], list[str]] = defaultdict(list)
     for call in calls:
-        for name, kind, record_id in call.references():
-            if not locking or name in call.operation.locked_fields:
-                wanted[kind].append(record_id)
-    for kind in sorted(wanted, key=lambda each: each.prefix):
-        await work.db.preload(kind, wanted[kind], lock=locking)
+        for _, kind, record_id in call.references():
+            wanted[kind].append(record_id)
+    for kind, ids in wanted.items():
+        await work.db.preload(kind, ids)
 
 
 def place_of(records: Iterable[tuple[str, Record]]) -> Place:

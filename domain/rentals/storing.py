@@ -65,13 +65,16 @@ def define_upsert(
 ) -> None:
     """Adds `upsert<Kind>`. It is never a tool, so that leave to create is no leave to overwrite."""
 
+    async def target(work: Work, input: Any) -> str | None:
+        return await holder_of(work, kind, input.external_id)
+
     async def run(work: Work, input: Any) -> Any:
-        record_id = await holder_of(work, kind, input.external_id)
+        record_id = await target(work, input)
         if record_id is None:
             try:
                 return await create(work, input)
             except Conflict:  # Perhaps a twin of this call committed since the lookup.
-                record_id = await holder_of(work, kind, input.external_id)
+                record_id = await target(work, input)
                 if record_id is None:
                     raise
         record = await work.db.get(kind, record_id, lock=True)
@@ -87,5 +90,14 @@ def define_upsert(
         f"Creates the {kind.noun} with this `externalId` or, if it exists, sets the given fields."
     )
     register(
-        Operation(f"upsert{name}", ToolKind.MUTATION, permission, description, arguments, kind, run)
+        Operation(
+            f"upsert{name}",
+            ToolKind.MUTATION,
+            permission,
+            description,
+            arguments,
+            kind,
+            run,
+            finds_target=target,
+        )
     )
