@@ -138,13 +138,14 @@ async def delete_memory(work: Work, input: DeleteMemoryInput) -> Memory:
 
 
 async def require_to_write(work: Work, scope: MemoryScope, scope_id: str) -> None:
-    """Writing in an agent's scratchpad tells that agent what to do."""
-    if scope is not MemoryScope.AGENT or scope_id == work.actor.agent_id:
+    """Writing in an agent's scratchpad, or editing its call to, tells that agent what to do."""
+    if scope is not MemoryScope.AGENT:
         return
-    if work.actor.agent_id:
+    if work.actor.agent_id is None:
+        work.actor.require("view_agents")
+        work.actor.require("modify_agents")
+    elif work.actor.agent_id != scope_id:
         raise Forbidden("Another agent's memories are private.", "scopeId")
-    work.actor.require("view_agents")
-    work.actor.require("modify_agents")
     await require_to_steer(work, await work.db.get(Agent, scope_id))
 
 

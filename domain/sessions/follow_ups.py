@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from domain.actions.records import Action, ExecutionStatus
 from domain.agents.records import Agent
+from domain.agents.versions import require_to_steer
 from domain.db.sql import among
 from domain.desk import Work
 from domain.errors import Forbidden, LimitExceeded
@@ -42,6 +43,8 @@ async def schedule_follow_up(work: Work, input: ScheduleFollowUpInput) -> dict[s
     origin, agent_id = work.origin, work.actor.agent_id
     if origin is None or agent_id is None:
         raise Forbidden("Only an agent in a session can schedule a follow-up.")
+    agent = await work.db.get(Agent, agent_id)
+    await require_to_steer(work, agent)  # An approver may have written the note.
     if origin.depth >= DEEPEST:
         raise LimitExceeded(
             f"Follow-ups go {DEEPEST} deep at most. If more is needed, tell the team."
@@ -54,7 +57,7 @@ async def schedule_follow_up(work: Work, input: ScheduleFollowUpInput) -> dict[s
         )
     event = enqueue(
         work,
-        await work.db.get(Agent, agent_id),
+        agent,
         work.now + timedelta(minutes=input.delay_minutes),
         type=FOLLOW_UP,
         payload={"note": input.note},
