@@ -13,6 +13,7 @@ from domain.access.actor import Actor
 from domain.db.ids import ID_TAIL
 
 MASK = "••••"
+_MOST_GUESSES = 10
 
 Secrets = dict[str, str]
 """Each secret, with the permission to see it."""
@@ -26,7 +27,12 @@ def masked(value: Any, secrets: Mapping[str, str] | None, reader: Actor | None) 
     if not secrets:
         return value
     hidden = [text for text, needs in secrets.items() if not (reader and _may_see(reader, needs))]
-    return _without(value, _pattern(hidden)) if hidden else value
+    if codes := [text for text in hidden if secrets[text] == "view_codes"]:
+        # Someone could write out all PINs and see which one vanishes, so among many they all do.
+        without_guesses, guesses = _without(value, _pattern(hidden, codes))
+        if len(guesses) > _MOST_GUESSES:
+            return without_guesses
+    return _without(value, _pattern(hidden))[0] if hidden else value
 
 
 def holds_secret(value: Any, secrets: Mapping[str, str]) -> bool:
@@ -48,35 +54,42 @@ def _may_see(reader: Actor, needs: str) -> bool:
     return reader.may(needs)
 
 
-def _pattern(secrets: Iterable[str]) -> re.Pattern[str]:
-    spellings = {
-        each for text in secrets for each in (text, msgspec.json.encode(text).decode()[1:-1])
-    }
-    longest_first = sorted(spellings, key=len, reverse=True)
-    words = [re.escape(text) for text in longest_first if not text.isdigit()]
-    pins = [rf"(?<!\d){text}(?!\d)" for text in longest_first if text.isdigit()]
+def _pattern(secrets: Iterable[str], codes: Iterable[str] = ()) -> re.Pattern[str]:
+    """Matches the secrets, and whatever differs from one of the codes in its digits alone."""
+    forms = {each: re.escape(each) for each in _spellings(secrets)}
+    forms |= {each: re.sub("[0-9]", "[0-9]", re.escape(each)) for each in _spellings(codes)}
+    longest_first = sorted(forms, key=len, reverse=True)
+    words = [forms[text] for text in longest_first if not text.isdigit()]
+    pins = [rf"(?<!\d){forms[text]}(?!\d)" for text in longest_first if text.isdigit()]
     # An id is matched so as to be stepped over, since it may hold a PIN by chance.
     return re.compile("|".join([*words, rf"(?P<id>{ID_TAIL}\b)", *pins]))
 
 
-def _replacement(found: re.Match[str]) -> str:
-    return found["id"] or MASK
+def _spellings(secrets: Iterable[str]) -> set[str]:
+    return {each for text in secrets for each in (text, msgspec.json.encode(text).decode()[1:-1])}
 
 
-def _without(value: Any, pattern: re.Pattern[str]) -> Any:
-    match value:
-        case str():
-            return pattern.sub(_replacement, value) if pattern.search(value) else value
-        case int() | float() if pattern.fullmatch(str(value)):
-            return MASK
-        case dict():
-            return {
-                _without(name, pattern): _without(each, pattern) for name, each in value.items()
-            }
-        case list():
-            return [_without(each, pattern) for each in value]
-        case msgspec.Struct():
-            return type(value)(
-                *(_without(each, pattern) for each in msgspec.structs.astuple(value))
-            )
-    return value
+def _without(value: Any, pattern: re.Pattern[str]) -> tuple[Any, set[str]]:
+    """The value with each match masked, and the texts that matched."""
+    matched: set[str] = set()
+
+    def mask(found: re.Match[str]) -> str:
+        if not found["id"]:
+            matched.add(found[0])
+        return found["id"] or MASK
+
+    def within(value: Any) -> Any:
+        match value:
+            case str():
+                return pattern.sub(mask, value) if pattern.search(value) else value
+            case int() | float() if found := pattern.fullmatch(str(value)):
+                return mask(found)
+            case dict():
+                return {within(name): within(each) for name, each in value.items()}
+            case list():
+                return list(map(within, value))
+            case msgspec.Struct():
+                return type(value)(*map(within, msgspec.structs.astuple(value)))
+        return value
+
+    return within(value), matched
