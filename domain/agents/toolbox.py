@@ -81,7 +81,8 @@ class Tool(Output):
 
 @query(ANY_MEMBER)
 async def tools(work: Work, input: NoInput) -> list[Tool]:
-    """Every tool, by name."""
+    """Every tool, by name. Those of MCP servers need view_agents or view_connectors."""
+    shown = await toolbox(work) if work.actor.may("view_agents", "view_connectors") else TOOLS
     return [
         Tool(
             name=name,
@@ -90,5 +91,5 @@ async def tools(work: Work, input: NoInput) -> list[Tool]:
             input_schema=input_schema(tool),
             permission=None if tool.permission == ANY_MEMBER else tool.permission,
         )
-        for name, tool in sorted((await toolbox(work)).items())
+        for name, tool in sorted(shown.items())
     ]

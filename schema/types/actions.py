@@ -53,10 +53,13 @@ class ActionType:
     property: Property | None = reference("The property that it touches, or its session's.")
     reservation: Reservation | None = reference("The stay that it touches, or its session's.")
     tool_name: str = field("The tool.")
-    arguments: Any = field("As the model sent them.", guarding_secrets("arguments"))
+    arguments: Any = field(
+        "As the model sent them.", guarding_secrets("arguments"), permission="view_agents"
+    )
     edited_arguments: Any | None = field(
         "What ran in their place, if the approver edited them.",
         guarding_secrets("edited_arguments"),
+        permission="view_agents",
     )
     rationale: str | None = field(
         "What the model wrote beside the call or, if nothing, last wrote in its session.",
@@ -69,17 +72,23 @@ class ActionType:
         proposals.causes,
         permission="view_agents",
     )
-    preview: Preview | None = field("What a proposal would do.", guarding_secrets("preview"))
+    preview: Preview | None = field(
+        "What a proposal would do.", guarding_secrets("preview"), permission="view_agents"
+    )
     stale: bool = field(
         "Whether it is pending, and what it depends on has changed.", proposals.stale
     )
     stale_reasons: list[str] = field("What has changed, in words.", proposals.stale_reasons)
     permission_mode: PermissionMode = field("The tool's mode at the time of the call.")
-    rule: ApprovalRule | None = field("The rule that decided. Null if the tool's mode did.")
+    rule: ApprovalRule | None = field(
+        "The rule that decided. Null if the tool's mode did.", permission="view_agents"
+    )
     approval_status: ApprovalStatus = field("Whether it was allowed to run.")
     held_reason: str | None = field("Why an Auto call waits for a person after all.")
     execution_status: ExecutionStatus = field("What came of running it.")
-    result: Any | None = field("What the tool returned.", guarding_secrets("result"))
+    result: Any | None = field(
+        "What the tool returned.", guarding_secrets("result"), permission="view_agents"
+    )
     error: str | None = field("Why it failed or was refused.", guarding_secrets("error"))
     decided_by: Member | None = reference("Who approved or rejected it.", public=True)
     decided_at: datetime | None = field("When it was approved, rejected or expired.")

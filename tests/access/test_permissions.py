@@ -6,11 +6,11 @@ from domain.access.permissions import PERMISSIONS
 from domain.catalog import OPERATIONS
 from nightdesk.scripted import call, play, say
 from tests.access.expectations import OPEN_TO_MEMBERS, SHOWN_WITH_PARENT, VIEWED_WITH
-from tests.access.walk import codes, identities, is_record, types_in
+from tests.access.walk import codes, contents, identities, is_record, types_in
 from tests.access.world import calls_made, rows_of
 from tests.support.client import ApiError, StreamEnded
 from tests.support.marks import one_database
-from tests.support.scenes import create_agent, key_with, run_session
+from tests.support.scenes import create, create_agent, key_with, nodes, run_session
 
 pytestmark = one_database
 
@@ -129,14 +129,28 @@ async def test_what_a_mutation_gives_leads_to_no_closed_record(api, served, ids,
     assert {"Event.sessions", "Task.property", "Reservation.accessCodes"} <= succeeded
 
 
-async def test_deciding_shows_nothing_of_the_session(api, model, keys):
-    await create_agent(api, ask=["notifyTeam"])
-    script = play([say("Why."), call("notifyTeam", text="One"), call("notifyTeam", text="Two")])
-    actions = (await run_session(api, model, script))["actions"]
-    approver = await keys.lacking(["view_agents"])
-    for action, selection in zip(actions, ("causes { payload }", "rationale"), strict=True):
-        error = await approver.refused("approveAction", selection, actionId=action["id"])
-        assert (error.code, len(error.errors[0]["path"])) == ("FORBIDDEN", 2)
+async def test_deciding_shows_nothing_that_the_agent_read_or_wrote(api, model, served, keys):
+    await create(api, "Property", name="Private")
+    await create_agent(api, auto=["listProperties"], ask=["search"])
+    fields = served.fields("Action")
+    searches = [call("search", query="Private", limit=n + 1) for n in range(len(fields))]
+    script = play([say("Private."), *searches[:15]], searches[15:])
+    actions = (await run_session(api, model, script, payload="Private"))["actions"]
+    approver = await keys.holding(["approve_actions"])
+    mutation = next(each for each in served.mutations if each.name == "approveAction")
+    for action, field in zip(actions, fields, strict=True):
+        document = mutation.document(f"{{ {field.name} {contents(field.gives)} }}")
+        body = await approver.raw(document, {"input": {"actionId": action["id"]}})
+        assert "Private" not in str(body), field.name
+        assert "Event" not in types_in(body["data"])
+    decided = await nodes(api, "actions", "executionStatus result")
+    assert all("Private" in str(each["result"]) for each in decided)
+
+
+async def test_an_mcp_servers_tools_are_listed_only_for_those_who_may_view_them(ids, keys):
+    for permissions, is_shown in [([], False), (["view_agents"], True)]:
+        tools = await (await keys.holding(permissions)).query("{ tools { name } }")
+        assert any(each["name"].startswith("mcp_") for each in tools["tools"]) is is_shown
 
 
 async def test_a_tool_needs_its_mode_and_whoever_enables_it_its_permission(
