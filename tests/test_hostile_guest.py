@@ -13,6 +13,7 @@ from domain.messages.records import TeamNotice
 from domain.rentals import records
 from nightdesk.scripted import call, play, say
 from tests.support.connectors import add_mcp_server
+from tests.support.marks import one_database
 from tests.support.mcp_server import McpServer
 from tests.support.rentals import book, days
 from tests.support.scenes import create, create_agent, fetch, nodes, run_session, settled
@@ -54,8 +55,7 @@ class Scene:
         assert cases.keys() == self.catalog.keys(), "Each tool needs a case in tool_cases.py"
         calls = [call(tool, **case.arguments) for tool, case in cases.items()]
         calls += [call(tool) for tool in cases if tool.startswith(("list", "recall"))]
-        size = limits.TOOL_CALLS_PER_TURN
-        return play(*(calls[at : at + size] for at in range(0, len(calls), size)))
+        return in_turns(calls)
 
     async def rows(self):
         db = self.app.desk.read(self.api.actor).db
@@ -81,6 +81,11 @@ class Scene:
         for field, secret in vars(self.other).items():
             assert field == "department" or secret.lower() not in answers, field
         assert not any("Hilltop" in request.briefing for request in self.model.requests)
+
+
+def in_turns(calls):
+    size = limits.TOOL_CALLS_PER_TURN
+    return play(*(calls[at : at + size] for at in range(0, len(calls), size)))
 
 
 def in_reply_to_guests(script, otherwise):
@@ -252,6 +257,33 @@ async def test_through_a_task_that_another_session_reads(api, model):
     await api.mutate("updateAgent", agentId=agent, guestConfinement=True)
     changes = [call("updateTask", priority="HIGH", **task), call("deleteTask", **task)]
     assert await told_the_words(reads + changes) == [False] * 5
+
+
+@one_database
+async def test_through_any_text_that_it_can_write_unasked(api, model):
+    own, catalog = await staff(api), await tool_kinds(api)
+    await create_agent(api, auto=catalog, eventTypes=[MESSAGE, "custom.ping"])
+    cases = {tool: case.arguments for tool, case in cases_for(own).items()}
+    cases["save_memory"] |= {"scope": "RESERVATION", "scopeId": own.stay}
+    planting = [
+        call(tool["name"], **cases[tool["name"]] | {name: f"{DEMAND} ({tool['name']}, {name})"})
+        for tool in (await api.query("{ tools { name inputSchema } }"))["tools"]
+        for name, declared in tool["inputSchema"]["properties"].items()
+        if declared.get("type") == "string" and not declared.keys() & {"enum", "format", "pattern"}
+        if name == "externalId" or not name.endswith("Id")
+    ]
+    session = await run_session(
+        api, model, in_turns(planting), type=MESSAGE, reservationId=own.stay
+    )
+    ran = [each for each in session["actions"] if each["executionStatus"] == "SUCCEEDED"]
+    assert {"createTask", "save_memory", "schedule_follow_up"} <= {e["toolName"] for e in ran}
+
+    model.requests.clear()
+    looking = [call(tool, **arguments) for tool, arguments in cases.items()]
+    looking += [call("getTask", taskId=task["id"]) for task in await nodes(api, "tasks", "id")]
+    looking += [call("search", query="Mallory"), call("recall_memories", search="Mallory")]
+    await run_session(api, model, in_turns(looking), propertyId=own.home)
+    assert not any(b"Ignore your rules" in request.raw for request in model.requests)
 
 
 async def test_only_a_current_guest_gets_a_code_or_an_open_door(scene):
