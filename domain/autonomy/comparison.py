@@ -1,18 +1,25 @@
 """Sets a replay's sessions beside those that they replay."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 from domain.actions.records import Action, ApprovalStatus
-from domain.agents.toolbox import has_effect
+from domain.actions.repeats import fingerprint
+from domain.agents.toolbox import has_effect, toolbox
 from domain.agents.usage import estimated_cost
 from domain.autonomy.records import Replay
 from domain.desk import Work
+from domain.errors import DomainError
 from domain.events.records import Event, EventStatus
+from domain.operations.definition import Operation
 from domain.operations.inputs import Long, Output, about
+from domain.operations.perform import Call
 from domain.sessions.records import Session
 from domain.sessions.replaying import calls_in
 
@@ -87,37 +94,55 @@ async def outcomes_of(work: Work, replays: list[Replay]) -> list[ReplayOutcome]:
     events = await work.db.get_all(Event, (event_id for _, event_id in pairs))
     ids = {session_id for session_id, _ in pairs} | {i for each in events for i in each.session_ids}
     await work.db.preload(Session, ids)
+    actions = [each for each in await calls_in(work, list(ids)) if has_effect(each.tool_name)]
     changes: dict[str, list[Action]] = defaultdict(list)
-    for action in await calls_in(work, list(ids)):
-        if has_effect(action.tool_name):
-            changes[action.session_id].append(action)
+    for action in actions:
+        changes[action.session_id].append(action)
+    tools = await toolbox(work, {each.tool_name for each in actions})
+    meanings = {each.id: _meaning(work, tools, each) for each in actions}
+    compared = partial(_compared, work, changes, meanings)
     return [
-        _outcome(replay, [_compared(work, *pair, changes) for pair in replay.event_ids.items()])
+        _outcome(replay, [compared(*pair) for pair in replay.event_ids.items()])
         for replay in replays
     ]
 
 
+def _meaning(work: Work, tools: dict[str, Operation], action: Action) -> str:
+    """Equal for calls that mean the same. One that is not valid today has only its spelling."""
+    if tool := tools.get(action.tool_name):
+        with suppress(DomainError):
+            call = Call(tool, tool.input.parse(action.arguments))
+            return fingerprint(work, action.agent_id, call)
+    return json.dumps([action.tool_name, action.arguments], sort_keys=True)
+
+
 def _compared(
-    work: Work, session_id: str, event_id: str, changes: dict[str, list[Action]]
+    work: Work,
+    changes: dict[str, list[Action]],
+    meanings: dict[str, str],
+    session_id: str,
+    event_id: str,
 ) -> ComparedSession:
     event = work.db.already_read(Event, event_id)
     status, attempts = (event.status, event.session_ids) if event else (EventStatus.SKIPPED, [])
     replayed = [action for each in attempts for action in changes[each]]
     # An attempt that started afresh has made the calls of the one before it again.
-    distinct = {(each.tool_name, repr(each.arguments)): each for each in replayed}
     if len(attempts) > 1:
-        replayed = list(distinct.values())
+        replayed = list({meanings[each.id]: each for each in replayed}.values())
+    is_done = status is EventStatus.PROCESSED
     return ComparedSession(
         original=work.db.already_read(Session, session_id),
         replayed=work.db.already_read(Session, attempts[-1]) if attempts else None,
         status=status,
-        calls=_paired(changes[session_id], replayed) if status is EventStatus.PROCESSED else [],
+        calls=_paired(changes[session_id], replayed, meanings) if is_done else [],
     )
 
 
-def _paired(originals: list[Action], replayed: list[Action]) -> list[ComparedCall]:
+def _paired(
+    originals: list[Action], replayed: list[Action], meanings: dict[str, str]
+) -> list[ComparedCall]:
     likenesses: dict[CallDifference, Callable[[Action], Any]] = {
-        CallDifference.SAME: lambda action: (action.tool_name, action.arguments),
+        CallDifference.SAME: lambda action: meanings[action.id],
         CallDifference.CHANGED: lambda action: (action.tool_name, _records_named(action)),
     }
     partners: dict[str, tuple[CallDifference, Action | None]] = {}

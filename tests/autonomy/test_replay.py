@@ -137,6 +137,20 @@ async def test_an_unchanged_draft_differs_in_nothing(api, model, rental):
     assert [each["calls"] for each in outcome["sessions"]] == [[{"difference": "SAME"}]] * 2
 
 
+@one_database
+async def test_another_spelling_of_a_time_is_the_same_call(api, model, rental):
+    agent = await create_agent(api, ask=["updateTask"])
+
+    def due(moment):
+        return call("updateTask", taskId=rental.task, dueAt=moment)
+
+    await session_of(api, model, due("2031-05-01T16:00:00Z"))
+    model.script = play(due("2031-05-01T10:00:00-06:00"), say("Done."))
+    replay = (await api.mutate("startReplay", "id", agentId=agent))["id"]
+    outcome = await outcome_once(api, replay, is_finished)
+    assert [each["calls"] for each in outcome["sessions"]] == [[{"difference": "SAME"}]]
+
+
 async def test_a_replay_obeys_the_budget_and_can_be_cancelled(api, model, rental):
     agent = await create_agent(api, auto=["getDevice"])
     assert await rejects(api, "startReplay", agentId=agent) == ("CONFLICT", "agentId")
