@@ -1,4 +1,4 @@
-"""An organization's records as plain values, read a page at a time, with every secret masked."""
+"""An organization's records as plain values, read a page at a time, with known secrets masked."""
 
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ from domain.db import Record
 from domain.db.types import Sealed
 from domain.desk import Desk, Work
 from domain.events.records import Event
-from domain.memory.records import MemoryVersion
+from domain.memory.records import MemoryScope, MemoryVersion
 from domain.messages.records import GuestMessage, TeamNotice
 from domain.messages.secrets import secrets_at
 from domain.rentals.records import (
@@ -56,12 +56,20 @@ _COLUMNS: dict[type[Record], str] = {
     TeamNotice: "id text urgent property_id reservation_id sender_id from_guest created_at",
     AuditEntry: "id change subject_id subject_name member_id before after created_at",
 }
-_WITH_NOTHING_TO_MASK: tuple[type[Record], ...] = (
-    *(MemoryVersion, AuditEntry, DailyUsage, Replay, WebhookDelivery),
+_AFTER_SESSIONS: tuple[type[Record], ...] = (
+    *(Action, GuestMessage, TeamNotice, MemoryVersion),
+    *(AuditEntry, DailyUsage, Replay, WebhookDelivery),
     *(Organization, Role, Member),
     *(Agent, AgentVersion, Stream, Skill, SkillVersion),
     *(Department, PropertyGroup, Property, Reservation, Task, Device, AccessCode),
 )
+# Only these are masked in a record of the back office, whose postal code may equal a PIN by chance.
+_FREE_TEXT: dict[type[Record], tuple[str, ...]] = {
+    Property: ("notes",),
+    Reservation: ("notes", "cancellation_reason"),
+    Task: ("name", "description"),
+    AccessCode: ("name",),
+}
 
 
 async def export(desk: Desk, organization_id: str) -> AsyncIterator[Line]:
@@ -69,29 +77,17 @@ async def export(desk: Desk, organization_id: str) -> AsyncIterator[Line]:
     actor = Actor.system(organization_id)
     async for work, events in _pages(desk, actor, Event):
         await work.db.preload(Session, (each for event in events for each in event.session_ids))
-        for event in events:
-            yield _line(event, await _secrets_of(work, event.session_ids))
+        for event, secrets in await _with_secrets(work, events):
+            yield _line(event, secrets | await _secrets_of(work, event.session_ids))
     async for work, sessions in _pages(desk, actor, Session):
         await work.db.preload(Briefing, (each.id for each in sessions))
         await work.db.preload(Turn, (each for session in sessions for each in turn_ids(session)))
-        for session in sessions:
-            line = _line(session, session.secrets)
-            yield line | masked(await _transcript(work, session), session.secrets, None)
-    async for _, actions in _pages(desk, actor, Action):
-        for action in actions:
-            yield _line(action, action.secrets)
-    async for work, messages in _pages(desk, actor, GuestMessage):
-        known = await secrets_at(work, [each.property_id for each in messages])
-        for message, secrets in zip(messages, known, strict=True):
-            yield _line(message, secrets | (message.secrets or {}))
-    async for work, notices in _pages(desk, actor, TeamNotice):
-        known = await secrets_at(work, [each.property_id for each in notices])
-        for notice, secrets in zip(notices, known, strict=True):
-            yield _line(notice, secrets)
-    for kind in _WITH_NOTHING_TO_MASK:
-        async for _, records in _pages(desk, actor, kind):
-            for record in records:
-                yield _line(record, None)
+        for session, secrets in await _with_secrets(work, sessions):
+            yield _line(session, secrets) | await _transcript(work, session, secrets)
+    for kind in _AFTER_SESSIONS:
+        async for work, records in _pages(desk, actor, kind):
+            for record, secrets in await _with_secrets(work, records):
+                yield _line(record, secrets)
 
 
 async def _pages(desk: Desk, actor: Actor, kind: type[R]) -> AsyncIterator[tuple[Work, list[R]]]:
@@ -103,12 +99,27 @@ async def _pages(desk: Desk, actor: Actor, kind: type[R]) -> AsyncIterator[tuple
         after = rows[-1].id
 
 
-def _line(record: Record, secrets: Secrets | None) -> Line:
-    name, columns = _layout(type(record))
+async def _with_secrets(work: Work, records: list[R]) -> list[tuple[R, Secrets]]:
+    """Those that each record is known to hold, and those of its property."""
+    known = await secrets_at(work, [_property_of(each) for each in records])
+    return [
+        (record, secrets | (vars(record).get("secrets") or {}))
+        for record, secrets in zip(records, known, strict=True)
+    ]
+
+
+def _property_of(record: Record) -> str | None:
+    if isinstance(record, MemoryVersion) and record.scope is MemoryScope.PROPERTY:
+        return record.scope_id
+    return record.place().property_id
+
+
+def _line(record: Record, secrets: Secrets) -> Line:
+    kind = type(record)
+    name, columns = _layout(kind)
     values = {key: getattr(record, each) for key, each in columns}
-    if secrets:
-        values = {key: masked(value, secrets, None) for key, value in values.items()}
-    return {"record": name} | values
+    texts = values if kind in _COLUMNS else map(to_camel, _FREE_TEXT.get(kind, ()))
+    return {"record": name} | values | {key: masked(values[key], secrets, None) for key in texts}
 
 
 @memoized
@@ -128,13 +139,13 @@ async def _secrets_of(work: Work, session_ids: Sequence[str]) -> Secrets:
     return {text: needed for each in sessions for text, needed in (each.secrets or {}).items()}
 
 
-async def _transcript(work: Work, session: Session) -> Line:
+async def _transcript(work: Work, session: Session, secrets: Secrets) -> Line:
     line: Line = {"tokens": _tokens(session)}
     if briefing := await work.db.find(Briefing, session.id):  # Retention may just have run.
         prompt = await work.db.get(Prompt, session.prompt_id)
         line |= {
-            "systemPrompt": prompt.text,
-            "briefing": briefing.text,
+            "systemPrompt": masked(prompt.text, secrets, None),
+            "briefing": masked(briefing.text, secrets, None),
             "eventIds": briefing.event_ids,
             "memoryVersionIds": briefing.memory_version_ids,
             "memoriesOmitted": briefing.memories_omitted,
@@ -142,7 +153,7 @@ async def _transcript(work: Work, session: Session) -> Line:
     line["turns"] = [
         {
             "number": turn.number,
-            "text": turn.text,
+            "text": masked(turn.text, secrets, None),
             "stopReason": turn.stop_reason,
             "tokens": _tokens(turn),
             "createdAt": turn.created_at,

@@ -13,6 +13,8 @@ async def test_export_gives_one_organizations_history_without_its_secrets(
 ):
     await create_agent(api, auto=["getProperty", "getCode", "save_memory"])
     home = await create(api, "Property", name="Larch", wifiPassword="swordfish")
+    await api.mutate("updateProperty", propertyId=home, notes="Say swordfish.")
+    await create(api, "Memory", scope="PROPERTY", scopeId=home, content="Still swordfish.")
     script = play(
         call("getProperty", propertyId=home),
         call("save_memory", scope="ORGANIZATION", content="Wi-Fi: swordfish"),
@@ -23,7 +25,8 @@ async def test_export_gives_one_organizations_history_without_its_secrets(
     told = {"reservationId": await book(api, home, 1, 2), "text": "Type swordfish."}
     await api.mutate("sendGuestMessage", **told)
     await api.mutate("notifyTeam", **told)
-    await api.mutate("publishEvents", events=[{"type": "custom.noise"}] * 450)
+    noise = {"type": "custom.noise", "propertyId": home, "payload": {"heard": "swordfish"}}
+    await api.mutate("publishEvents", events=[noise] * 450)
     await publish(await app.new_organization("Rival", "rival@example.com"))
 
     env = {"NIGHTDESK_ENCRYPTION_KEY": ENCRYPTION_KEY}
@@ -45,9 +48,10 @@ async def test_export_gives_one_organizations_history_without_its_secrets(
     assert list(lines) == kinds.split()
     assert (len(lines["event"]), len(lines["action"])) == (452, 3)
     event, read = lines["event"][0], lines["action"][0]
-    [session], [memory] = lines["session"], lines["memoryVersion"]
+    [session], [_, memory] = lines["session"], lines["memoryVersion"]
     said = lines["guestMessage"] + lines["teamNotice"]
     assert [each["text"] for each in said] == ["Type ••••."] * 2
+    assert [each["notes"] for each in lines["property"]] == ["Say ••••."]
     assert [each["guestName"] for each in lines["reservation"]] == ["Ana"]
     assert [each["actions"] for each in lines["dailyUsage"]] == [3]
     assert event["payload"] == {"note": "Grüße\nzwei"}
