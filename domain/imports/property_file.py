@@ -65,12 +65,13 @@ _SECRETS = ("wifi_password", "door_code", "gate_code", "lockbox_code")
 _VERBATIM = ("wifi_name", "wifi_password", "notes")
 _ZONES = {name.lower(): name for name in available_timezones()}
 _READERS: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(("max_guests", "bedrooms"), read_count),
     **dict.fromkeys(("pets_allowed", "smoking_allowed", "events_allowed"), read_yes_or_no),
     **dict.fromkeys(("check_in_time", "check_out_time"), lambda text: f"{read_time(text):%H:%M}"),
     **dict.fromkeys(_SECRETS, unrounded),
     "external_id": read_id,
     "timezone": lambda text: _ZONES.get(text.lower().replace(" ", "_"), text),
+    "max_guests": read_count,
+    "bedrooms": lambda text: 0 if fold(text) == "studio" else read_count(text),
     "bathrooms": read_number,
     "currency": read_currency,
     "tags": lambda text: [tag for tag in re.split("[,;|]", text) if tag.strip()],

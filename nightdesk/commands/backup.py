@@ -18,9 +18,7 @@ async def run(options: Namespace) -> None:
     if source is None:
         raise CannotStart("backup copies a SQLite file. For PostgreSQL, use pg_dump.")
     with_key = settings.encryption_key is None
-    for each in (target, key_file(target)):
-        if each.exists():
-            raise CannotStart(f"{each} exists already. Name a new file.")
+    _require_new(target)
     if not source.exists():
         raise CannotStart(f"{PREFIX}DATABASE_URL: there is no database at {source}")
     try:
@@ -35,6 +33,16 @@ async def run(options: Namespace) -> None:
         print(f"Wrote {target}, and its encryption key to {key_file(target)}.")
     else:
         print(f"Wrote {target}. It opens only with the present {PREFIX}ENCRYPTION_KEY.")
+
+
+def _require_new(target: Path) -> None:
+    if target.is_dir():
+        raise CannotStart(f"{target} is a folder. Name a new file, such as {target / 'monday.db'}.")
+    if not target.parent.is_dir():
+        raise CannotStart(f"There is no folder {target.parent}. Make it first.")
+    for each in (target, key_file(target)):
+        if each.exists():
+            raise CannotStart(f"{each} exists already. Name a new file.")
 
 
 def _copy(source: Path, target: Path, with_key: bool) -> None:

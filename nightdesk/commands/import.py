@@ -40,7 +40,7 @@ def _read(path: Path, encoding: str) -> str:
     try:
         return path.read_text(encoding)
     except UnicodeError:
-        fix = "Save it as UTF-8, or give --encoding, such as cp1252 or utf-16"
+        fix = "Save it as CSV in UTF-8, or give --encoding, such as cp1252 or utf-16"
         raise CannotStart(f"{path} is not {encoding} text. {fix}.") from None
     except (OSError, LookupError) as error:
         raise CannotStart(str(error)) from None

@@ -124,9 +124,9 @@ async def test_spreadsheets_of_properties_and_of_stays(api):
 
 @one_database
 async def test_a_spreadsheet_changes_no_detail_of_a_property(api):
-    content = """Name,ID,Time zone,Check-in (24h),Currency,Wi-Fi password,Door code,Notes
+    content = """Name,ID,Time zone,Check-in (24h),Currency,Wi-Fi password,Door code,Notes,Bedrooms
 Larch 4B,4012.0,america/new york,16.00,€,two  spaces,="0142","Bins: Monday
-Gate: left"
+Gate: left",Studio
 Spruce 2,1.23457E+17,,,,,,
 Aspen 7,,,,,,1.2E+11,
 
@@ -134,11 +134,11 @@ Exported on 4 January,,,,,,,"""
     report = await api.mutate("importProperties", REPORT, content=content)
     causes = ('rounded "1.23457E+17"', 'rounded "1.2E+11"', "looks like a note")
     assert all(cause in each for cause, each in zip(causes, report["problems"], strict=True))
-    details = "externalId timezone checkInTime currency wifiPassword doorCode notes"
+    details = "externalId timezone checkInTime currency wifiPassword doorCode notes bedrooms"
     [larch] = await nodes(api, "properties", details)
     assert list(larch.values()) == [
         *("4012", "America/New_York", "16:00", "EUR"),
-        *("two  spaces", "0142", "Bins: Monday\nGate: left"),
+        *("two  spaces", "0142", "Bins: Monday\nGate: left", 0),
     ]
 
 

@@ -30,4 +30,7 @@ async def test_a_backup_that_its_key_would_not_open_is_refused(
     for database, cause in [(copy, "there is no database"), (other, "not a Nightdesk database")]:
         with pytest.raises(CannotStart, match=cause):
             await command(backup, copy, NIGHTDESK_DATABASE_URL=f"sqlite:///{database}")
+    for target, cause in [(".", "is a folder"), (copy / "x.db", "There is no folder")]:
+        with pytest.raises(CannotStart, match=cause):
+            await command(backup, target)
     assert "Wrote" in await command(backup, copy)
