@@ -71,6 +71,8 @@ class Plan:
     problems: list[Problem] = field(default_factory=list)
     # Why a person should look at the feed. While this is set, no absence is counted.
     suspect: str | None = None
+    # What the next poll is to know of this one.
+    entries: dict[str, bool] = field(default_factory=dict)
 
 
 def cancelling(record: KnownStay) -> Change:

@@ -10,7 +10,7 @@ from domain import audit
 from domain.desk import Work
 from domain.errors import Conflict
 from domain.imports.matching import SourceKind
-from domain.imports.polling import POLL_EVERY, poll_now
+from domain.imports.polling import AT_PROPERTY, POLL_EVERY, poll_now
 from domain.imports.records import CalendarFeed
 from domain.operations.definition import Outside, mutation
 from domain.operations.filters import Conditions, matching
@@ -24,7 +24,6 @@ _Link = Annotated[Address, AfterValidator(lambda url: re.sub("(?i)^webcals?:", "
 _FeedId = Annotated[Id, Refers(CalendarFeed)]
 _Polled = CalendarFeed | Outside[CalendarFeed]
 
-_AT_PROPERTY = CalendarFeed.select().where(CalendarFeed.property_id == sa.bindparam("home"))
 _RELEASE_STAYS = Reservation.update_where(
     Reservation.property_id == sa.bindparam("home"), Reservation.source_key == sa.bindparam("feed")
 ).values(
@@ -138,5 +137,5 @@ def _then_polled(work: Work, saving: Outside[CalendarFeed]) -> Outside[CalendarF
 
 async def _require_new(work: Work, property_id: str, url: str) -> None:
     home = await work.db.get(Property, property_id, lock=True)
-    if any(feed.url == url for feed in await work.db.all(CalendarFeed, _AT_PROPERTY, home=home.id)):
+    if any(feed.url == url for feed in await work.db.all(CalendarFeed, AT_PROPERTY, home=home.id)):
         raise Conflict(f"url: {home.name} already has this calendar.", "url")

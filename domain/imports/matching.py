@@ -43,6 +43,7 @@ class KnownStay:
     stay: Stay
     source: Source
     missing_since: datetime | None = None
+    is_forgotten: bool = False
 
 
 _Evidence = list[tuple[Callable[[Stay], Hashable], Callable[[KnownStay, Stay], bool]]]
@@ -157,4 +158,6 @@ _OF_REPEATING: _Evidence = [
     (lambda s: s.arrival_day, _same_guest),
     (lambda s: s.departure_day, _same_guest),
     (lambda s: s.days, _one_is_an_echo),
+    # The name that the two had in common is gone, and must not come back as a new stay.
+    (lambda s: s.days, lambda record, _: record.is_forgotten and not record.stay.is_cancelled),
 ]

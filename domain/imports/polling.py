@@ -13,6 +13,7 @@ from domain.connectors.contact import note_contact
 from domain.db.types import Instant
 from domain.desk import Desk, Work
 from domain.errors import Conflict, InvalidInput, LimitExceeded, NotFound, OutsideFailure
+from domain.imports.hindsight import Hindsight
 from domain.imports.ical import Calendar, read_calendar
 from domain.imports.ledger import Ledger
 from domain.imports.reconcile import reconcile_poll
@@ -42,6 +43,7 @@ _DUE = (
     .order_by(CalendarFeed.due_at)
     .limit(_FEEDS_AT_ONCE * 2)
 )
+AT_PROPERTY = CalendarFeed.select().where(CalendarFeed.property_id == sa.bindparam("home"))
 
 
 async def poll_calendars(desk: Desk) -> None:
@@ -88,7 +90,7 @@ async def _poll(
         calendar,
         feed.id,
         desk.clock.now(),
-        first_poll=feed.last_success_at is None,
+        await _hindsight(desk.read(actor), feed.property_id),
         absences_confirmed=absences_confirmed,
     )
     report = await ledger.store(plan, partial(_require_existing, feed))
@@ -106,9 +108,16 @@ async def _poll(
             suspect=plan.suspect,
             suspect_polls=polls,
             problems=report.problems,
+            entries=plan.entries,
         )
 
     return await desk.transact(actor, succeed)
+
+
+async def _hindsight(work: Work, property_id: str) -> Hindsight:
+    feeds = await work.db.all(CalendarFeed, AT_PROPERTY, home=property_id)
+    suspect = {each.id for each in feeds if each.suspect}
+    return Hindsight({each.id: each.entries for each in feeds}, suspect)
 
 
 async def _fetch(desk: Desk, feed: CalendarFeed, rental: Rental) -> Calendar:

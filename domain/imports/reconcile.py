@@ -10,9 +10,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from domain.imports.changes import Change, Outcome, Plan, adding_to, cancelling, following
+from domain.imports.hindsight import Hindsight
 from domain.imports.ical import Calendar
 from domain.imports.matching import KnownStay, Source, SourceKind, match_stays
-from domain.imports.mirrors import without_repeats
+from domain.imports.mirrors import merge_repeats, note_dropped_repeats
 from domain.imports.stays import Problem, Stay
 from domain.imports.text import quoted
 from domain.rentals.records import ReservationStatus
@@ -22,6 +23,7 @@ CANCEL_AFTER = timedelta(minutes=15)
 SUSPECT_LOSS = 3
 
 _PRECEDENCE = [SourceKind.CSV, SourceKind.CALENDAR_FILE, SourceKind.FEED, SourceKind.MANUAL]
+_NO_HINDSIGHT = Hindsight()
 
 
 def reconcile_csv(known: Iterable[KnownStay], rows: Iterable[Stay | Problem]) -> Plan:
@@ -59,16 +61,18 @@ def reconcile_poll(
     calendar: Calendar,
     feed_id: str,
     now: datetime,
+    hindsight: Hindsight,
     *,
-    first_poll: bool = False,
     absences_confirmed: bool = False,
 ) -> Plan:
     """`absences_confirmed` is a person's word that the stays which the feed lacks are cancelled."""
     known, source = list(known), Source(SourceKind.FEED, feed_id)
     plan = Plan(problems=list(calendar.problems))
-    own_last = sorted(known, key=lambda record: record.source == source)
-    fresh = _untrimmed(calendar.stays, [record.stay for record in own_last], now)
-    _plan_listed(plan, known, fresh, source, announce_after=None if first_poll else now)
+    others = [r.stay for r in known if r.source != source and not hindsight.may_be_gone(r)]
+    fresh = _untrimmed(calendar.stays, others + [r.stay for r in known if r.source == source], now)
+    earlier = hindsight.entries_of(source)
+    is_first_poll = earlier is None
+    _plan_listed(plan, known, fresh, source, hindsight, None if is_first_poll else now)
     listed = {change.before.id for change in plan.changes if change.before}
     expected = [
         record
@@ -82,7 +86,9 @@ def reconcile_poll(
     if absences_confirmed:
         plan.changes += map(cancelling, absent)
         return plan
-    plan.suspect = _suspicion(plan, calendar, len(absent), len(expected))
+    # A mirror that catches up has lost nothing.
+    repeats = note_dropped_repeats(plan, absent, earlier or {})
+    plan.suspect = _suspicion(plan, calendar, len(absent) - repeats, len(expected) - repeats)
     if plan.suspect is None:
         for record in absent:
             _plan_absent(plan, record, now)
@@ -137,12 +143,13 @@ def _plan_listed(
     known: Iterable[KnownStay],
     fresh: list[Stay],
     source: Source,
+    hindsight: Hindsight = _NO_HINDSIGHT,
     announce_after: datetime | None = None,
 ) -> None:
     ordered = sorted(known, key=lambda record: (record.source != source, record.stay.is_cancelled))
     continuable = [record for record in ordered if _may_continue(source, record.source)]
     elsewhere = [record for record in ordered if not _may_continue(source, record.source)]
-    changes = []
+    changes = plan.changes
     for stay, record in zip(fresh, match_stays(continuable, fresh), strict=True):
         if record is None:
             is_news = announce_after is not None and stay.check_out_at > announce_after
@@ -151,7 +158,8 @@ def _plan_listed(
             changes.append(following(record, stay, source))
         else:
             changes.append(adding_to(record, stay, source))
-    plan.changes = without_repeats(changes, source, elsewhere)
+    if source.kind is not SourceKind.CSV:
+        merge_repeats(plan, fresh, source, elsewhere, hindsight)
     plan.problems += [change.problem for change in plan.changes if change.problem]
 
 

@@ -25,6 +25,8 @@ class CalendarFeed(Record, table="calendar_feeds", prefix="cal", viewed_with="vi
     suspect: Col[str | None]
     suspect_polls: Col[int] = column(default=0)
     problems: Col[list[str]] = sealed(default=[])
+    entries: Col[dict[str, bool] | None]
+    """What the last good poll listed, and whether each entry repeated another source's stay."""
     created_at: Col[datetime]
 
     indexes = (index("property_id"), unscoped_index("due_at"))

@@ -39,7 +39,7 @@ def known_stay(row: Reservation, rental: Rental) -> KnownStay:
         **{field: getattr(row, column) for field, column in _COLUMNS.items()},
     )
     source = Source(SourceKind(row.source or SourceKind.MANUAL), row.source_key or "")
-    return KnownStay(row.id, stay, source, row.missing_since)
+    return KnownStay(row.id, stay, source, row.missing_since, row.forgotten_at is not None)
 
 
 def columns_of(change: Change) -> dict[str, Any]:

@@ -355,6 +355,7 @@ def upgrade() -> None:
         optional("suspect", sa.Text),
         required("suspect_polls", sa.BigInteger),
         required("problems", sa.LargeBinary),
+        optional("entries", sa.Text),
         required("created_at", INSTANT),
         index("calendar_feeds_by_due_at", "due_at"),
         index("calendar_feeds_by_property", "property_id", "organization_id"),

@@ -5,6 +5,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from domain.imports.csv_export import CsvChoices, CsvExport
+from domain.imports.hindsight import Hindsight
 from domain.imports.ical import read_calendar
 from domain.imports.matching import KnownStay
 from domain.imports.reconcile import reconcile_calendar_file, reconcile_csv, reconcile_poll
@@ -47,15 +48,14 @@ def read_csv(content, default=LARCH, **choices):
 class Ledger:
     def __init__(self):
         self.records = {}
-        self.feeds = set()
+        self.entries = {}
 
     def poll(self, content, now=None, feed="feed", **options):
-        fresh, first = read_calendar(content, LARCH), feed not in self.feeds
-        self.feeds.add(feed)
+        fresh, hindsight = read_calendar(content, LARCH), Hindsight(self.entries)
         known = self.records.values()
-        return self.store(
-            reconcile_poll(known, fresh, feed, now or utc(2, 10), first_poll=first, **options)
-        )
+        plan = reconcile_poll(known, fresh, feed, now or utc(2, 10), hindsight, **options)
+        self.entries[feed] = plan.entries
+        return self.store(plan)
 
     def upload(self, content):
         fresh = read_calendar(content, LARCH)

@@ -223,6 +223,33 @@ async def test_a_booking_that_two_feeds_list_is_one_stay_with_one_code(api, open
     assert "overlaps the confirmed stay" in clash
 
 
+@one_database
+async def test_a_mirror_does_not_bring_a_forgotten_guest_back(api, open_home):
+    airbnb = await open_home("Larch 4B")
+    vrbo = copy(airbnb)
+    vrbo.path = "/vrbo.ics"
+    await airbnb.poll(calendar(entry("a", title="Ana Ruiz (HMTEST000A)")))
+    await vrbo.poll(mirror := calendar(entry("v", title="Reserved - Ana Ruiz")))
+    await api.mutate("forgetGuest", reservationId=(await airbnb.stay("A"))["id"])
+    await vrbo.poll(mirror)
+    assert [stay["guestName"] for stay in await vrbo.stays()] == [None]
+
+
+@one_database
+async def test_a_new_guest_does_not_take_over_a_stay_that_a_suspect_feed_dropped(open_home):
+    airbnb = await open_home("Larch 4B")
+    vrbo = copy(airbnb)
+    vrbo.path = "/vrbo.ics"
+    await vrbo.poll(calendar(entry("v")))
+    [cancelled] = await vrbo.stays()
+    assert (await vrbo.poll(calendar()))["suspect"]
+    await airbnb.poll(successor := calendar(entry("a", title="Ana (HMTEST000A)")))
+    await vrbo.poll(calendar(), cancelMissing=True)
+    await airbnb.poll(successor)
+    statuses = {stay["id"]: stay["status"] for stay in await airbnb.stays()}
+    assert statuses == {cancelled["id"]: "CANCELLED", (await airbnb.stay("A"))["id"]: "CONFIRMED"}
+
+
 async def feed_errors(api):
     feeds = await nodes(api, "calendarFeeds", "lastError")
     return [feed["lastError"] for feed in feeds if feed["lastError"]]

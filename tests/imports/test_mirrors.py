@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from domain.imports.matching import Source, SourceKind
+from domain.rentals.records import ReservationStatus
 from tests.imports.support import Ledger, calendar, entry, utc, writes
 
 CLOSED = "CLOSED - Not available"
@@ -13,7 +14,7 @@ CODE = "Reserved (HMTEST000A)"
 
 def listing(site, title, start="20270301", end="20270304"):
     """With a stay of its own, so that losing the other does not make the calendar suspect."""
-    month = {"airbnb": 6, "mirror": 7}[site]
+    month = {"airbnb": 6, "mirror": 7, "third": 8}[site]
     entries = [entry(f"{site} 1", start, end, title)] if title else []
     return calendar(*entries, entry(f"{site} 2", f"20270{month}01", f"20270{month}03"))
 
@@ -95,6 +96,85 @@ def test_a_mirror_that_catches_up_with_new_dates_leaves_one_stay(home):
     home.sees("mirror", "Reserved", *moved)
     assert writes(home.sees("mirror", "Reserved", *moved)) == []
     assert home.march == [("CONFIRMED", "airbnb"), ("CANCELLED", "mirror")]
+
+
+@pytest.mark.parametrize("copy", ["Reserved", "Reserved - Ana", CLOSED])
+def test_a_mirror_that_lags_behind_a_move_holds_no_nights(home, copy):
+    home.sees("airbnb", "Ana (HMTEST000A)")
+    home.sees("mirror", copy)
+    home.sees("airbnb", "Ana (HMTEST000A)", "20270310", "20270312")
+    for _ in range(2):
+        assert not any(change.announce for change in home.sees("mirror", copy).changes)
+    assert home.march == [("CONFIRMED", "airbnb"), ("UNVERIFIED", "mirror")]
+
+
+def test_two_mirrors_that_lag_do_not_vouch_for_each_other(home):
+    for title, day in ((CODE, 10), (None, 11), (None, 12), (None, 13)):
+        home.sees("airbnb", title, day=day)
+        home.sees("mirror", CLOSED, day=day)
+        home.sees("third", "Reserved", day=day)
+    assert [status for status, _ in home.march] == ["CANCELLED", "UNVERIFIED"]
+
+
+def test_a_mirror_that_empties_is_not_suspect_and_is_still_doubted_if_it_relapses(home):
+    lagging = calendar(entry("1"))
+    for title, day in ((CODE, 10), (None, 11), (None, 12)):
+        home.sees("airbnb", title, day=day)
+        home.poll(lagging, utc(2, day), feed="mirror")
+    assert home.poll(calendar(), utc(2, 13), feed="mirror").suspect is None
+    home.poll(lagging, utc(2, 14), feed="mirror")
+    assert home.march == [("CANCELLED", "airbnb"), ("UNVERIFIED", "mirror")]
+
+
+def test_nights_that_were_freed_are_booked_again_on_another_site(home):
+    for title, day in ((CODE, 10), (None, 11), (None, 12)):
+        home.sees("airbnb", title, day=day)
+        home.sees("mirror", None, day=day)
+    assert home.sees("mirror", "Reserved", day=20).changes[0].announce
+    assert home.march == [("CANCELLED", "airbnb"), ("CONFIRMED", "mirror")]
+
+
+def test_a_new_guest_does_not_inherit_the_stay_of_one_who_has_just_cancelled(home):
+    home.sees("mirror", "Reserved")
+    home.sees("mirror", None)
+    home.sees("airbnb", CODE)
+    home.sees("mirror", None, day=11)
+    assert home.march == [("CANCELLED", "mirror"), ("CONFIRMED", "airbnb")]
+
+
+def test_a_closure_that_someone_verified_is_never_cancelled_as_a_mirror(home):
+    home.sees("airbnb", CODE)
+    home.sees("mirror", CLOSED, "20270310", "20270312")
+    record = home.records[2]
+    home.records[2] = replace(record, stay=replace(record.stay, status=ReservationStatus.CONFIRMED))
+    home.sees("mirror", CLOSED)
+    assert home.march == [("CONFIRMED", "airbnb"), ("CONFIRMED", "mirror")]
+
+
+def test_a_guests_cancelled_booking_leaves_their_other_one_alone(home):
+    home.upload(calendar(entry("1", title="Reserved - Ana"), producer="One site"))
+    home.upload(calendar(entry("2", title="Cancelled - Ana (HMTEST000A)"), producer="Another"))
+    assert [(stay.status, stay.confirmation_code) for stay in home.stays] == [
+        ("CONFIRMED", None),
+        ("CANCELLED", "HMTEST000A"),
+    ]
+
+
+def test_a_guest_who_follows_an_early_departure_has_a_stay(home):
+    home.sees("airbnb", CODE)
+    home.poll(listing("airbnb", None), utc(3, 2), feed="airbnb")
+    home.poll(listing("mirror", CLOSED, "20270302"), utc(3, 2), feed="mirror")
+    assert home.march == [("CONFIRMED", "airbnb"), ("UNVERIFIED", "mirror")]
+
+
+def test_a_mirror_does_not_keep_a_stay_on_the_strength_of_an_export(home):
+    home.import_csv("Code,Guest,From,To\nHMTEST000A,Ana,2027-03-01,2027-03-04")
+    home.sees("mirror", CLOSED)
+    home.sees("airbnb", CODE)
+    for day in (11, 12):
+        home.sees("airbnb", CODE, "20270310", "20270312", day=day)
+        home.sees("mirror", None, day=day)
+    assert home.march == [("CONFIRMED", "airbnb")]
 
 
 def test_a_closure_trimmed_each_day_still_repeats_a_stay_entered_by_hand(home):
