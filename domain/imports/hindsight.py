@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from domain.imports.matching import KnownStay, Source, names_a_guest
 from domain.imports.stays import Stay
@@ -14,6 +15,7 @@ Entries = Mapping[str, bool]
 class Hindsight:
     entries_by_feed: Mapping[str, Entries | None] = field(default_factory=dict)
     suspect_feeds: Collection[str] = ()
+    polled_at: Mapping[str, datetime | None] = field(default_factory=dict)
 
     def entries_of(self, source: Source) -> Entries | None:
         """None for a file, and before a feed's first good poll."""
@@ -21,6 +23,11 @@ class Hindsight:
 
     def may_be_gone(self, record: KnownStay) -> bool:
         return bool(record.missing_since) or record.source.key in self.suspect_feeds
+
+    def came_before(self, record: KnownStay, source: Source) -> bool:
+        """It was here when that feed was last polled, so it mirrors nothing that is new there."""
+        polled_at = self.polled_at.get(source.key)
+        return polled_at is not None and record.stored_at < polled_at
 
     def is_bare_in_its_feed(self, record: KnownStay) -> bool:
         """Its feed gives only the dates, whatever an export has added since."""

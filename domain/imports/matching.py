@@ -42,6 +42,7 @@ class KnownStay:
     id: str
     stay: Stay
     source: Source
+    stored_at: datetime
     missing_since: datetime | None = None
     is_forgotten: bool = False
 

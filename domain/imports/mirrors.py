@@ -85,7 +85,8 @@ def _beside(other: KnownStay, change: Change, entry: Stay, hindsight: Hindsight)
         return adding_to(other, ours, change.source)
     # Whoever takes the nights of a guest who has just cancelled must not get that guest's PIN.
     is_anyones = _is_confirmed(other) and not names_a_guest(theirs)
-    if (is_anyones and hindsight.may_be_gone(other)) or other.source.kind is not change.source.kind:
+    may_be_anothers = hindsight.may_be_gone(other) or hindsight.came_before(other, change.source)
+    if (is_anyones and may_be_anothers) or other.source.kind is not change.source.kind:
         return change
     return replace(following(other, ours, change.source), problem=change.problem)
 

@@ -116,8 +116,11 @@ async def _poll(
 
 async def _hindsight(work: Work, property_id: str) -> Hindsight:
     feeds = await work.db.all(CalendarFeed, AT_PROPERTY, home=property_id)
-    suspect = {each.id for each in feeds if each.suspect}
-    return Hindsight({each.id: each.entries for each in feeds}, suspect)
+    return Hindsight(
+        entries_by_feed={each.id: each.entries for each in feeds},
+        suspect_feeds={each.id for each in feeds if each.suspect},
+        polled_at={each.id: each.last_success_at for each in feeds},
+    )
 
 
 async def _fetch(desk: Desk, feed: CalendarFeed, rental: Rental) -> Calendar:

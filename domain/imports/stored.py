@@ -39,7 +39,8 @@ def known_stay(row: Reservation, rental: Rental) -> KnownStay:
         **{field: getattr(row, column) for field, column in _COLUMNS.items()},
     )
     source = Source(SourceKind(row.source or SourceKind.MANUAL), row.source_key or "")
-    return KnownStay(row.id, stay, source, row.missing_since, row.forgotten_at is not None)
+    is_forgotten = row.forgotten_at is not None
+    return KnownStay(row.id, stay, source, row.created_at, row.missing_since, is_forgotten)
 
 
 def columns_of(change: Change) -> dict[str, Any]:

@@ -49,13 +49,14 @@ class Ledger:
     def __init__(self):
         self.records = {}
         self.entries = {}
+        self.polled_at = {}
 
     def poll(self, content, now=None, feed="feed", **options):
-        fresh, hindsight = read_calendar(content, LARCH), Hindsight(self.entries)
-        known = self.records.values()
-        plan = reconcile_poll(known, fresh, feed, now or utc(2, 10), hindsight, **options)
-        self.entries[feed] = plan.entries
-        return self.store(plan)
+        fresh, now = read_calendar(content, LARCH), now or utc(2, 10)
+        hindsight = Hindsight(self.entries, polled_at=self.polled_at)
+        plan = reconcile_poll(self.records.values(), fresh, feed, now, hindsight, **options)
+        self.entries[feed], self.polled_at[feed] = plan.entries, now
+        return self.store(plan, now)
 
     def upload(self, content):
         fresh = read_calendar(content, LARCH)
@@ -65,10 +66,13 @@ class Ledger:
         rows = open_csv(content, default).read()
         return self.store(reconcile_csv(self.records.values(), rows))
 
-    def store(self, plan):
+    def store(self, plan, now=None):
         for change in writes(plan):
             key = change.before.id if change.before else len(self.records)
-            self.records[key] = KnownStay(key, change.stay, change.source, change.missing_since)
+            since = change.before.stored_at if change.before else now or utc(2, 1)
+            self.records[key] = KnownStay(
+                key, change.stay, change.source, since, change.missing_since
+            )
         return plan
 
     @property

@@ -142,6 +142,15 @@ def test_a_new_guest_does_not_inherit_the_stay_of_one_who_has_just_cancelled(hom
     assert home.march == [("CANCELLED", "mirror"), ("CONFIRMED", "airbnb")]
 
 
+@pytest.mark.parametrize(("listed_on", "sites"), [(10, ["mirror", "airbnb"]), (12, ["airbnb"])])
+def test_a_nameless_stay_is_taken_over_only_if_it_is_as_new_as_the_booking(home, listed_on, sites):
+    """An older one is another guest's, whose calendar has not told of a cancellation yet."""
+    home.sees("mirror", "Reserved", day=listed_on)
+    home.sees("airbnb", None, day=11)
+    home.sees("airbnb", CODE, day=12)
+    assert [site for _, site in home.march] == sites
+
+
 def test_a_closure_that_someone_verified_is_never_cancelled_as_a_mirror(home):
     home.sees("airbnb", CODE)
     home.sees("mirror", CLOSED, "20270310", "20270312")
