@@ -81,7 +81,7 @@ async def approve_action(work: Work, input: ApproveActionInput) -> Action | Outs
         call, edits = await _edited(as_agent, tool, action, input.edited_arguments)
     if not input.confirm_stale:
         await _require_fresh(as_agent, action, call)
-    await keep_lesson(work, action, input.reason, input.remember)
+    await keep_lesson(work, action, input.reason, input.remember, as_agent.secrets)
     outcome = await attempt(as_agent, perform(as_agent, call, approved=True))
     columns = (
         edits
@@ -100,7 +100,7 @@ async def reject_action(work: Work, input: RejectActionInput) -> Action:
     """Discards a pending call. CONFLICT if the action is no longer pending."""
     action = await _undecided(work, input.action_id)
     session = await work.db.get(Session, action.session_id)
-    await keep_lesson(work, action, input.reason, input.remember)
+    await keep_lesson(work, action, input.reason, input.remember, action.secrets or {})
     columns = {"blocks": rejected_in(session.chain_id, action.blocks or ""), "expires_at": None}
     return _decide(work, action, ApprovalStatus.REJECTED, input.reason, columns)
 

@@ -1,7 +1,7 @@
 """An approver's reason, kept as a memory."""
 
 from domain import limits
-from domain.actions.masking import holds_secret
+from domain.actions.masking import Secrets, holds_secret
 from domain.actions.records import Action
 from domain.desk import Work
 from domain.errors import InvalidInput, LimitExceeded
@@ -18,7 +18,7 @@ class LessonInput(Input):
 
 
 async def keep_lesson(
-    work: Work, action: Action, reason: str | None, lesson: LessonInput | None
+    work: Work, action: Action, reason: str | None, lesson: LessonInput | None, secrets: Secrets
 ) -> None:
     if lesson is None:
         return
@@ -28,8 +28,6 @@ async def keep_lesson(
     if len(reason) > limits.MEMORY_CHARACTERS:
         limit = f"{limits.MEMORY_CHARACTERS:,}"
         raise LimitExceeded(f"reason: a memory holds {limit} characters at most.", "reason")
-    if holds_secret(reason, action.secrets or {}):
-        raise InvalidInput("reason: a memory may not hold a door code or password.", "reason")
     subjects = {
         MemoryScope.PROPERTY: action.property_id,
         MemoryScope.RESERVATION: action.reservation_id,
@@ -39,3 +37,6 @@ async def keep_lesson(
     await create_memory(
         work, CreateMemoryInput(scope=lesson.scope, scope_id=scope_id, content=reason)
     )
+    # Last, so that a wrong guess at a code decides the action and cannot be followed by another.
+    if holds_secret(reason, secrets):
+        raise InvalidInput("reason: a memory may not hold a door code or password.", "reason")

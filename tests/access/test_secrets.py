@@ -121,8 +121,13 @@ async def plant(api, model, served, ids):
     assert set(found_in(session)) == {DOOR, WIFI, PIN, CHANGED, PROPOSED}
     approval = {"actionId": session["actions"][-1]["id"], "editedArguments": {"pin": EDITED}}
     approval["reason"] = f"Use {EDITED}, not {PIN}."
-    lesson = await api.refused("approveAction", **approval, remember={"scope": "ORGANIZATION"})
-    assert (lesson.code, lesson.field) == ("INVALID_INPUT", "reason")
+    for secret in (PIN, EDITED):
+        lesson = approval | {"reason": f"Mind {secret}.", "remember": {"scope": "ORGANIZATION"}}
+        refusal = await api.refused("approveAction", **lesson)
+        assert (refusal.code, refusal.field) == ("INVALID_INPUT", "reason")
+    # A request that fails anyway must not tell whether its reason holds the PIN.
+    nowhere = {"scope": "PROPERTY", "scopeId": "prop_000000000000000000000"}
+    assert (await api.refused("approveAction", **approval, remember=nowhere)).field == "scopeId"
     await api.mutate("approveAction", **approval)
     await replay(api, ids["Agent"], sessionIds=[session["id"]])
 
