@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from domain.access.actor import Actor
 from domain.access.records import Member, Organization, Role
-from domain.actions.masking import Secrets, masked
+from domain.actions.masking import Secrets, masked_exactly
 from domain.actions.records import Action
 from domain.agents.budget import DailyUsage
 from domain.agents.records import Agent, AgentVersion, Skill, SkillVersion, Stream
@@ -66,7 +66,7 @@ _AFTER_SESSIONS: tuple[type[Record], ...] = (
 # Only these are masked in a record of the back office, whose postal code may equal a PIN by chance.
 _FREE_TEXT: dict[type[Record], tuple[str, ...]] = {
     Property: ("notes",),
-    Reservation: ("notes", "cancellation_reason"),
+    Reservation: ("notes", "cancellationReason"),
     Task: ("name", "description"),
     AccessCode: ("name",),
 }
@@ -118,8 +118,11 @@ def _line(record: Record, secrets: Secrets) -> Line:
     kind = type(record)
     name, columns = _layout(kind)
     values = {key: getattr(record, each) for key, each in columns}
-    texts = values if kind in _COLUMNS else map(to_camel, _FREE_TEXT.get(kind, ()))
-    return {"record": name} | values | {key: masked(values[key], secrets, None) for key in texts}
+    texts = values if kind in _COLUMNS else _FREE_TEXT.get(kind, ())
+    if secrets:
+        shown = masked_exactly([values[key] for key in texts], secrets)
+        values |= dict(zip(texts, shown, strict=True))
+    return {"record": name} | values
 
 
 @memoized
@@ -144,8 +147,8 @@ async def _transcript(work: Work, session: Session, secrets: Secrets) -> Line:
     if briefing := await work.db.find(Briefing, session.id):  # Retention may just have run.
         prompt = await work.db.get(Prompt, session.prompt_id)
         line |= {
-            "systemPrompt": masked(prompt.text, secrets, None),
-            "briefing": masked(briefing.text, secrets, None),
+            "systemPrompt": masked_exactly(prompt.text, secrets),
+            "briefing": masked_exactly(briefing.text, secrets),
             "eventIds": briefing.event_ids,
             "memoryVersionIds": briefing.memory_version_ids,
             "memoriesOmitted": briefing.memories_omitted,
@@ -153,7 +156,7 @@ async def _transcript(work: Work, session: Session, secrets: Secrets) -> Line:
     line["turns"] = [
         {
             "number": turn.number,
-            "text": masked(turn.text, secrets, None),
+            "text": masked_exactly(turn.text, secrets),
             "stopReason": turn.stop_reason,
             "tokens": _tokens(turn),
             "createdAt": turn.created_at,

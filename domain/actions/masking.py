@@ -14,6 +14,7 @@ from domain.db.ids import ID_TAIL
 
 MASK = "••••"
 _MOST_GUESSES = 10
+_ESCAPED = re.compile(r'["\\\x00-\x1f]')
 
 Secrets = dict[str, str]
 """Each secret, with the permission to see it."""
@@ -33,6 +34,13 @@ def masked(value: Any, secrets: Mapping[str, str] | None, reader: Actor | None) 
         if len(guesses) > _MOST_GUESSES:
             return without_guesses
     return _without(value, _pattern(hidden))[0] if hidden else value
+
+
+def masked_exactly(value: Any, secrets: Iterable[str]) -> Any:
+    """Hides these secrets and no guess at them. It is quick on a value that holds none."""
+    text = msgspec.json.encode(value).decode()
+    present = [each for each in secrets if all(part in text for part in _ESCAPED.split(each))]
+    return _without(value, _pattern(present))[0] if present else value
 
 
 def holds_secret(value: Any, secrets: Mapping[str, str]) -> bool:

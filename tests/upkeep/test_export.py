@@ -13,7 +13,8 @@ async def test_export_gives_one_organizations_history_without_its_secrets(
 ):
     await create_agent(api, auto=["getProperty", "getCode", "save_memory"])
     home = await create(api, "Property", name="Larch", wifiPassword="swordfish")
-    await api.mutate("updateProperty", propertyId=home, notes="Say swordfish.")
+    secrets = {"doorCode": "4821", "gateCode": 'a"b\\c'}
+    await api.mutate("updateProperty", propertyId=home, notes="Say swordfish.", **secrets)
     await create(api, "Memory", scope="PROPERTY", scopeId=home, content="Still swordfish.")
     script = play(
         call("getProperty", propertyId=home),
@@ -25,7 +26,9 @@ async def test_export_gives_one_organizations_history_without_its_secrets(
     told = {"reservationId": await book(api, home, 1, 2), "text": "Type swordfish."}
     await api.mutate("sendGuestMessage", **told)
     await api.mutate("notifyTeam", **told)
-    noise = {"type": "custom.noise", "propertyId": home, "payload": {"heard": "swordfish"}}
+    years = list(range(2000, 2020))
+    heard = ["swordfish", 4821, secrets["gateCode"], *years]
+    noise = {"type": "custom.noise", "propertyId": home, "payload": heard}
     await api.mutate("publishEvents", events=[noise] * 450)
     await publish(await app.new_organization("Rival", "rival@example.com"))
 
@@ -55,6 +58,7 @@ async def test_export_gives_one_organizations_history_without_its_secrets(
     assert [each["guestName"] for each in lines["reservation"]] == ["Ana"]
     assert [each["actions"] for each in lines["dailyUsage"]] == [3]
     assert event["payload"] == {"note": "Grüße\nzwei"}
+    assert lines["event"][-1]["payload"] == ["••••"] * 3 + years
     assert session["eventIds"] == [event["id"]]
     assert session["turns"][-1]["text"] == "It is ••••."
     assert read["result"]["wifiPassword"] == "••••"
