@@ -11,11 +11,9 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 from anyascii import anyascii
-from sqlalchemy.ext.compiler import compiles
-from sqlalchemy.sql.compiler import SQLCompiler
-from sqlalchemy.sql.functions import FunctionElement
 
 from domain.db.cipher import Cipher
+from domain.db.sql import spelled
 from domain.db.types import Converted, Converter
 
 Terms = Sequence[Sequence[str]]
@@ -61,30 +59,20 @@ class _TermsType(Converted):
         return spell, str
 
 
-class _Matches(FunctionElement[Any]):
-    """The source and condition of a lookup, given a table's name, an organization and terms."""
-
-    inherit_cache = True
-
-
-@compiles(_Matches)
-def _matches_on_postgres(element: _Matches, compiler: SQLCompiler, **options: Any) -> str:
-    table, organization, terms = (compiler.process(each, **options) for each in element.clauses)
+# The source and condition of a lookup, given a table's name, an organization and terms.
+_matches = spelled(
     # As a subquery it is parsed once, and the plan does not depend on the words.
-    query = f"(SELECT ('_' || {organization} || '&' || {terms})::tsquery)"
-    return f"{table} WHERE keyword_vector(organization_id, keywords) @@ {query}"
-
-
-@compiles(_Matches, "sqlite")
-def _matches_on_sqlite(element: _Matches, compiler: SQLCompiler, **options: Any) -> str:
-    table, organization, terms = (compiler.process(each, **options) for each in element.clauses)
-    return f"{table}_keywords('_' || {organization} || ' AND ' || {terms})"
+    "{0} WHERE keyword_vector(organization_id, keywords)"
+    " @@ (SELECT ('_' || {1} || '&' || {2})::tsquery)",
+    "{0}_keywords('_' || {1} || ' AND ' || {2})",
+    sa.Text,
+)
 
 
 @cache
 def lookup(table: sa.Table, column: Literal["id", "keywords"], limit: int) -> sa.Select[Any]:
     """Selects from the index the rows that match the parameter `terms`, in no order."""
-    matches = _Matches(
+    matches = _matches(
         sa.literal_column(table.name),
         sa.bindparam("org", type_=sa.Text),
         sa.bindparam("terms", type_=_TermsType()),

@@ -1,6 +1,6 @@
 """SQL that the two databases spell differently."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -18,56 +18,51 @@ NEVER: sa.ColumnElement[bool] = sa.literal_column("0") == sa.literal_column("1")
 """Matches no row. `sa.false()` would erase the conditions beside it, the organization's too."""
 
 
-class _Among(FunctionElement[bool]):
-    type = sa.Boolean()
-    inherit_cache = True
-    _is_implicitly_boolean = True
+def spelled(
+    on_postgres: str, on_sqlite: str, gives: type[sa.types.TypeEngine[Any]] = sa.Boolean
+) -> Callable[..., sa.ColumnElement[Any]]:
+    """A piece of SQL with a template for each database, in which `{0}` is its first argument."""
+
+    class Spelled(FunctionElement[Any]):
+        type = gives()
+        inherit_cache = True
+        _is_implicitly_boolean = gives is sa.Boolean
+
+    @compiles(Spelled)
+    def spell(element: Spelled, compiler: SQLCompiler, **options: Any) -> str:
+        template = on_sqlite if compiler.dialect.name == "sqlite" else on_postgres
+        return template.format(*(compiler.process(each, **options) for each in element.clauses))
+
+    return Spelled
 
 
-@compiles(_Among)
-def _among_on_postgres(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
-    value, texts = (compiler.process(each, **options) for each in element.clauses)
-    return f"({value} = ANY({texts}))"
-
-
-@compiles(_Among, "sqlite")
-def _among_on_sqlite(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
-    value, texts = (compiler.process(each, **options) for each in element.clauses)
-    return f"({value} IN (SELECT value FROM json_each({texts})))"
+_among = spelled("({0} = ANY({1}))", "({0} IN (SELECT value FROM json_each({1})))")
+_among_few = spelled("({0} = ANY(ARRAY{1}))", "({0} IN {1})")
+_holds_any = spelled(
+    "({0}::jsonb ?| {1})",
+    "EXISTS (SELECT 1 FROM json_each({0}) WHERE value IN (SELECT value FROM json_each({1})))",
+)
+_unsought = spelled("{0}", "+{0}", sa.Text)
 
 
 def among(value: sa.ColumnElement[Any], texts: Collection[str] | str) -> sa.ColumnElement[bool]:
     """`value` is one of `texts`. Given one str, that is the name of a parameter to bind later."""
     if isinstance(texts, str):
-        return _Among(value, sa.bindparam(texts, type_=TextList()))
+        return _among(value, sa.bindparam(texts, type_=TextList()))
     if len(texts) == 1:  # Only equality lets an index also give the order.
         [text] = texts
         return value == (constant(text) if isinstance(text, StrEnum) else text)
-    return _Among(value, sa.literal(list(texts), TextList()))
-
-
-class _HoldsAny(FunctionElement[bool]):
-    type = sa.Boolean()
-    inherit_cache = True
-    _is_implicitly_boolean = True
-
-
-@compiles(_HoldsAny)
-def _holds_any_on_postgres(element: _HoldsAny, compiler: SQLCompiler, **options: Any) -> str:
-    items, texts = (compiler.process(each, **options) for each in element.clauses)
-    return f"({items}::jsonb ?| {texts})"
-
-
-@compiles(_HoldsAny, "sqlite")
-def _holds_any_on_sqlite(element: _HoldsAny, compiler: SQLCompiler, **options: Any) -> str:
-    items, texts = (compiler.process(each, **options) for each in element.clauses)
-    wanted = f"SELECT value FROM json_each({texts})"
-    return f"EXISTS (SELECT 1 FROM json_each({items}) WHERE value IN ({wanted}))"
+    return _among(value, sa.literal(list(texts), TextList()))
 
 
 def holds_any(column: sa.Column[list[str]], texts: list[str]) -> sa.ColumnElement[bool]:
     """The list in this column has one of `texts`."""
-    return _HoldsAny(column, sa.literal(texts, TextList()))
+    return _holds_any(column, sa.literal(texts, TextList()))
+
+
+def among_few(value: sa.ColumnElement[Any], query: sa.Select[Any]) -> sa.ColumnElement[bool]:
+    """Runs the query once, first. Before a table is analyzed, IN may run it for every row."""
+    return _among_few(value, query.correlate(None).scalar_subquery())
 
 
 def constant(text: str) -> sa.ColumnElement[str]:
@@ -83,24 +78,9 @@ def planned_each_time(query: Q) -> Q:
     return query.execution_options(keeps_plan=False)
 
 
-class _Unsought(FunctionElement[str]):
-    type = sa.Text()
-    inherit_cache = True
-
-
-@compiles(_Unsought)
-def _unsought_on_postgres(element: _Unsought, compiler: SQLCompiler, **options: Any) -> str:
-    return compiler.process(element.clauses, **options)
-
-
-@compiles(_Unsought, "sqlite")
-def _unsought_on_sqlite(element: _Unsought, compiler: SQLCompiler, **options: Any) -> str:
-    return f"+{compiler.process(element.clauses, **options)}"
-
-
 def often_common(column: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
     """Keeps SQLite to the order of ids. It cannot tell when an index would give it most rows."""
-    return _Unsought(column)
+    return _unsought(column)
 
 
 def total(values: sa.ColumnElement[int]) -> sa.ColumnElement[int]:

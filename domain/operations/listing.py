@@ -14,7 +14,7 @@ from domain import limits
 from domain.access.actor import Confinement
 from domain.db import Record
 from domain.db.ids import prefix_of
-from domain.db.sql import planned_each_time
+from domain.db.sql import among_few, planned_each_time
 from domain.desk import Work
 from domain.errors import InvalidInput, LimitExceeded
 from domain.operations.definition import Operation, ToolKind, always, register
@@ -73,13 +73,13 @@ class Listing(Generic[R]):
         kind, key, size = self.kind, self.key, page_size(self.kind, window)
         order = sa.desc if window.last is None else sa.asc
         # Ids are picked first, since an index may hold all that this takes.
-        ids = self._filtered.select(key).where(*conditions).correlate(None)
+        ids = self._filtered.select(key).where(*conditions)
         if window.after:
             ids = ids.where(key < window.after)
         if window.before:
             ids = ids.where(key > window.before)
         ids = ids.order_by(order(key)).limit(size + 1)
-        query = kind.select().where(kind.id.in_(ids)).order_by(order(kind.id))
+        query = kind.select().where(among_few(kind.id, ids)).order_by(order(kind.id))
         rows = await work.db.all(kind, planned_each_time(query))
         if window.last is None:
             return Page(rows[:size], len(rows) > size, window.after is not None)
