@@ -78,10 +78,3 @@ def lookup(table: sa.Table, column: Literal["id", "keywords"], limit: int) -> sa
         sa.bindparam("terms", type_=_TermsType()),
     )
     return sa.select(sa.column(column)).select_from(matches).limit(limit)
-
-
-@cache
-def newest(table: sa.Table, limit: int) -> sa.Select[Any]:
-    """Selects the keywords of the newest rows."""
-    own = table.c.organization_id == sa.bindparam("org", type_=sa.Text)
-    return sa.select(table.c.keywords).where(own).order_by(table.c.id.desc()).limit(limit)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice, pairwise
 from typing import Any
-from zoneinfo import available_timezones
 
 from pydantic.alias_generators import to_camel
 
@@ -30,7 +29,7 @@ from domain.imports.values import (
     unrounded,
 )
 from domain.operations.definition import Outside, mutation
-from domain.operations.inputs import Input, about
+from domain.operations.inputs import ZONES, Input, about
 from domain.rentals import storing
 from domain.rentals.properties import CreatePropertyInput, create_property
 from domain.rentals.records import Property
@@ -63,7 +62,7 @@ _HEADERS = {
 }
 _SECRETS = ("wifi_password", "door_code", "gate_code", "lockbox_code")
 _VERBATIM = ("wifi_name", "wifi_password", "notes")
-_ZONES = {name.lower(): name for name in available_timezones()}
+_ZONES = {name.lower(): name for name in ZONES}
 _READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("pets_allowed", "smoking_allowed", "events_allowed"), read_yes_or_no),
     **dict.fromkeys(("check_in_time", "check_out_time"), lambda text: f"{read_time(text):%H:%M}"),

@@ -48,7 +48,7 @@ def _within_calendar(moment: datetime) -> datetime:
 
 
 def _known_zone(name: str) -> str:
-    if name not in _ZONES:
+    if name not in ZONES:
         raise ValueError("must be an IANA time zone, such as America/Denver")
     return name
 
@@ -58,7 +58,7 @@ def text_of(longest: int, shortest: int = 1) -> StringConstraints:
 
 
 # These two are files among the zones, and no browser knows them.
-_ZONES = frozenset(available_timezones() - {"Factory", "localtime"})
+ZONES = frozenset(available_timezones() - {"Factory", "localtime"})
 
 Id = Annotated[str, ID, StringConstraints(max_length=limits.NAME_CHARACTERS)]
 Ids = Annotated[list[Id], Field(max_length=limits.LIST_ITEMS)]

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from string import ascii_lowercase
 
+import sqlalchemy as sa
+
+from domain.cache import memoized
 from domain.db import Record
-from domain.db.keywords import Terms, holding, lookup, newest, words_of
+from domain.db.keywords import Terms, holding, lookup, words_of
 from domain.db.sql import NEVER, among
 from domain.desk import Work
 from domain.operations.filters import Condition
@@ -73,7 +76,7 @@ async def _that_occur(work: Work, kind: type[Record], spellings: Sequence[str]) 
     typed, *guesses = spellings
     if not guesses:
         return [typed]
-    recent = _words_in(await work.db.rows(newest(kind.table, _RECENT_ROWS)))
+    recent = _words_in(await work.db.rows(_newest_keywords(kind, _RECENT_ROWS)))
 
     async def begins_a_word(start: str) -> bool:
         is_recent = any(word.startswith(start) for word in recent)
@@ -85,6 +88,11 @@ async def _that_occur(work: Work, kind: type[Record], spellings: Sequence[str]) 
     elif await begins_a_word(typed.removesuffix("*")):
         found.append(typed)
     return found + await _words_among(work, kind, [each for each in guesses if each not in recent])
+
+
+@memoized
+def _newest_keywords(kind: type[Record], limit: int) -> sa.Select[str]:
+    return kind.select(kind.table.c.keywords).order_by(kind.id.desc()).limit(limit)
 
 
 async def _words_among(work: Work, kind: type[Record], guesses: Sequence[str]) -> list[str]:
