@@ -48,6 +48,10 @@ class OutsideFailure(DomainError):
     code = "UNAVAILABLE"
 
 
+class Throttled(OutsideFailure):
+    """Another system refused a call only because it has had too many of late."""
+
+
 class OutcomeUnknown(DomainError):
     """A call to another system was sent, and nothing confirmed it."""
 

@@ -26,7 +26,7 @@ class DiscoveredDevice(Output):
     name: str = about("Its name there.")
     type: DeviceType = about("What it is.")
     status: DeviceStatus = about("Whether it takes commands.")
-    supports_codes: bool = about("Whether door codes can be put on it.")
+    supports_codes: bool = about("Whether door codes can be put on it now.")
     device_id: Id | None = about("The device that it is here, once it is assigned.")
 
 
@@ -50,7 +50,7 @@ async def discovered_devices(
                 name=_name_of(each),
                 type=DeviceType(each.kind),
                 status=status_of(each.state),
-                supports_codes=each.supports_codes,
+                supports_codes=each.state.keypad is not None,
                 device_id=assigned.get(each.id),
             )
             for each in sorted(found, key=_name_of)
@@ -77,11 +77,7 @@ async def assign_device(work: Work, input: AssignDeviceInput) -> Outside[Device]
         await locked_connector(work, connector.id)
         if any(each.remote_id == found.id for each in await devices_of(work, connector)):
             raise Conflict("remoteId: it is assigned already. updateDevice moves it.", "remoteId")
-        learnt = {
-            "name": _name_of(found),
-            "type": DeviceType(found.kind),
-            "supports_codes": found.supports_codes,
-        }
+        learnt = {"name": _name_of(found), "type": DeviceType(found.kind)}
         device = await storing.add(work, Device, learnt | values)
         work.db.insert(DeviceTrace, id=device.id, announced_celsius=found.state.temperature)
         audit.note(

@@ -20,7 +20,7 @@ from domain.connectors.contact import TIME_TO_RECORD
 from domain.connectors.driver import DoorCode
 from domain.connectors.records import CodeWrite, DeviceConnector
 from domain.desk import Desk, Work
-from domain.errors import Conflict, DomainError, OutcomeUnknown
+from domain.errors import Conflict, DomainError, OutcomeUnknown, Throttled
 from domain.messages.notices import NotifyTeamInput, notify_team
 from domain.operations.definition import Outside
 from domain.rentals import storing
@@ -178,7 +178,7 @@ async def _record(
     settled: Values = {"pending": None, "problem": None}
     if isinstance(outcome, DomainError):
         if undo is None:
-            return await _try_again_later(work, code, write, outcome.message)
+            return await _try_again_later(work, code, write, outcome)
         code = work.db.update(code, **settled, **undo)
     elif code.pending is PendingChange.REMOVE:
         code = storing.remove(work, code, **settled)
@@ -198,12 +198,21 @@ def _next_check(code: AccessCode, after: datetime) -> datetime | None:
     return next((code.starts_at - ahead for ahead in _CHECKED_AHEAD if ahead < lead), None)
 
 
-async def _try_again_later(work: Work, code: AccessCode, write: CodeWrite, why: str) -> AccessCode:
+async def _try_again_later(
+    work: Work, code: AccessCode, write: CodeWrite, why: DomainError
+) -> AccessCode:
     wait = min(_FIRST_RETRY * 2 ** min(write.failures, 10), _LONGEST_RETRY)
-    work.db.update(write, in_flight=False, due_at=work.now + wait, failures=write.failures + 1)
-    if write.failures + 1 == _FAILURES_WORTH_TELLING:
-        await _tell_the_team(work, code)
-    return work.db.update(code, pending=code.pending or PendingChange.PUT, problem=why)
+    work.db.update(write, in_flight=False, due_at=work.now + wait)
+    # A season's stays meet a rate limit together, and only have to wait their turn.
+    if not isinstance(why, Throttled) or _is_urgent(work, code):
+        work.db.update(write, failures=write.failures + 1)
+        if write.failures + 1 == _FAILURES_WORTH_TELLING:
+            await _tell_the_team(work, code)
+    return work.db.update(code, pending=code.pending or PendingChange.PUT, problem=why.message)
+
+
+def _is_urgent(work: Work, code: AccessCode) -> bool:
+    return code.starts_at is None or code.starts_at < work.now + timedelta(days=1)
 
 
 async def _tell_the_team(work: Work, code: AccessCode) -> None:
@@ -213,7 +222,7 @@ async def _tell_the_team(work: Work, code: AccessCode) -> None:
         trouble = "the removal of a door code, so that code may still open it"
     notice = NotifyTeamInput(
         text=f"{lock.name} has not confirmed {trouble}.",
-        urgent=code.starts_at is None or code.starts_at < work.now + timedelta(days=1),
+        urgent=_is_urgent(work, code),
         property_id=code.property_id,
     )
     await notify_team(work, notice)

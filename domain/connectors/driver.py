@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from domain.errors import InvalidInput
+from domain.rentals.keypad import Keypad
 
 
 class DeviceProvider(StrEnum):
@@ -43,6 +44,8 @@ class DeviceState:
     mode: Mode | None = None
     alerting: bool | None = None
     battery_percent: int | None = None
+    # Only for a lock that can be given codes now.
+    keypad: Keypad | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +54,6 @@ class FoundDevice:
     name: str
     kind: DeviceKind
     state: DeviceState
-    supports_codes: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,9 @@ async def store_state(work: Work, device: Device, state: DeviceState) -> Device:
     values: Values = {"status": status_of(state)}
     if device.temperature_unit:
         values |= restated(device, unit)
+    # A keypad that is out of order is still owed its codes, so this is never taken back.
+    if state.keypad:
+        values |= {"supports_codes": True, "keypad": state.keypad}
     if state.online:
         values |= {
             "locked": state.locked,

@@ -1,7 +1,6 @@
 """Access codes: the PINs on a lock, each with a name and perhaps a time window."""
 
 import re
-import secrets
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -121,7 +120,7 @@ class _Details(Shape):
 class CreateCodeInput(_Details, Input):
     device_id: DeviceId = about("The lock.")
     name: Name = about("The slot's name: whose code it is.")
-    pin: _Pin | None = about("4 to 12 digits. Omit it for six random ones.", None)
+    pin: _Pin | None = about("4 to 12 digits. Omit it for a random one that the lock takes.", None)
     reservation_id: ReservationId | None = about(
         "The stay whose guest it is for. Its dates are the default time window.", None
     )
@@ -142,7 +141,9 @@ async def create_code(work: Work, input: CreateCodeInput) -> CodeOutcome:
         values = {"starts_at": stay.check_in_at, "ends_at": stay.check_out_at} | values
     _check_window(work, values.get("starts_at"), values.get("ends_at"))
     taken = await _pins_in_use(work, device)
-    values["pin"] = _require_unused(input.pin, taken) if input.pin else _random_pin(taken)
+    values["pin"] = (
+        _require_unused(input.pin, taken) if input.pin else device.keypad.random_pin(taken)
+    )
     outcome = await commands.create_code(work, device, values)
     if stay:
         await tie(work, outcome.expected if isinstance(outcome, Outside) else outcome, stay)
@@ -233,10 +234,4 @@ async def _pins_in_use(work: Work, locked_device: Device, but_not: str = "") -> 
 def _require_unused(pin: str, taken: set[str]) -> str:
     if pin in taken:
         raise Conflict("pin: this lock cannot take that PIN. Choose another.", "pin")
-    return pin
-
-
-def _random_pin(taken: set[str]) -> str:
-    while (pin := f"{secrets.randbelow(10**6):06}") in taken:
-        pass
     return pin

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from domain.access.actor import Confinement
 from domain.access.records import Member, TemperatureUnit
 from domain.db import Col, Place, Record, column, index, reference, sealed, unscoped_index
+from domain.rentals.keypad import Keypad
 
 SIMULATED = "simulated"
 
@@ -322,11 +323,12 @@ class Device(Record, table="devices", prefix="dev", viewed_with="view_devices"):
     connector_id: Col[str | None] = reference("device_connectors")
     remote_id: Col[str | None]
     supports_codes: Col[bool] = column(default=False)
+    keypad: Col[Keypad] = column(default=Keypad())
     external_id: Col[str | None]
     created_at: Col[datetime]
     deleted_at: Col[datetime | None]
 
-    unlisted = ("connector_id", "remote_id", "supports_codes")
+    unlisted = ("connector_id", "remote_id", "supports_codes", "keypad")
     searchable = ("name",)
     indexes = (
         index("property_id"),

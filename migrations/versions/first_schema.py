@@ -378,6 +378,7 @@ def upgrade() -> None:
         optional("connector_id", sa.Text),
         optional("remote_id", sa.Text),
         required("supports_codes", sa.Boolean),
+        required("keypad", sa.Text),
         optional("external_id", sa.Text),
         required("created_at", INSTANT),
         optional("deleted_at", INSTANT),

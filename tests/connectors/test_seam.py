@@ -9,6 +9,7 @@ from aiohttp.test_utils import RawTestServer
 
 from domain.connectors.driver import DeviceKind, DoorCode, Mode
 from domain.errors import InvalidInput, OutcomeUnknown, OutsideFailure
+from domain.rentals.keypad import Keypad
 from tests.connectors.watching import IMPATIENT, QUICK, next_update, summary
 from tests.support.relay import Relay
 from tests.support.seam import API_KEY, LOCK, NOISE_SENSOR, OTHER_LOCK, THERMOSTAT
@@ -42,9 +43,9 @@ def impatient(guard, relay):
 async def test_discovery(driver):
     found = {device.id: device for device in await driver.discover()}
     lock, thermostat, sensor = found[LOCK], found[THERMOSTAT], found[NOISE_SENSOR]
-    assert (lock.name, lock.kind, lock.supports_codes) == ("Front Door", DeviceKind.LOCK, True)
+    assert (lock.name, lock.kind, lock.state.keypad) == ("Front Door", DeviceKind.LOCK, Keypad())
     assert (lock.state.online, lock.state.locked, lock.state.battery_percent) == (True, True, 100)
-    assert (thermostat.kind, thermostat.supports_codes) == (DeviceKind.THERMOSTAT, False)
+    assert (thermostat.kind, thermostat.state.keypad) == (DeviceKind.THERMOSTAT, None)
     assert (thermostat.state.mode, thermostat.state.target_temperature) == (Mode.COOL, 24)
     assert (sensor.kind, sensor.state.online) == (DeviceKind.SENSOR, True)
 
@@ -70,19 +71,43 @@ async def test_unlock_and_lock(driver):
 
 async def test_nothing_is_sent_to_a_device_that_cannot_obey(driver, seam, relay):
     await seam.update_device(LOCK, online=False)
-    for device_id, why in [(LOCK, "offline"), (THERMOSTAT, "not a lock"), ("none", "not found")]:
+    await seam.update_device(OTHER_LOCK, {"can_remotely_unlock": False})
+    for device_id, why in [
+        (LOCK, "offline"),
+        (OTHER_LOCK, "cannot be unlocked remotely"),
+        (THERMOSTAT, "not a lock"),
+        ("none", "not found"),
+    ]:
         with pytest.raises(OutsideFailure, match=why):
             await driver.unlock(device_id)
     assert UNLOCK not in relay.sent
 
 
 @pytest.mark.parametrize(
-    ("cause", "kind"), [("lock_jammed", OutsideFailure), ("action_attempt_expired", OutcomeUnknown)]
+    ("cause", "kind"),
+    [
+        ("lock_jammed", OutsideFailure),
+        ("action_attempt_expired", OutcomeUnknown),
+        ("uncategorized_error", OutcomeUnknown),
+    ],
 )
 async def test_a_failed_attempt(driver, seam, cause, kind):
     await seam.hold(attempts={"status": "error", "error": {"type": cause, "message": "It stuck."}})
     with pytest.raises(kind, match="It stuck"):
         await driver.lock(LOCK)
+
+
+async def test_a_lock_that_cannot_confirm_must_be_seen_to_move(driver, seam):
+    await seam.hold(attempts={"result": {"was_confirmed_by_device": False}})
+    with pytest.raises(OutcomeUnknown, match="cannot confirm"):
+        await driver.lock(LOCK)
+    assert (await driver.unlock(LOCK)).locked is False
+
+
+async def test_an_opener_with_no_bolt_is_taken_at_its_word(driver, seam):
+    opener = {"device_id": LOCK, "properties": {"locked": None}}
+    await seam.hold(device=opener, attempts={"result": {"was_confirmed_by_device": True}})
+    assert (await driver.unlock(LOCK)).locked is None
 
 
 @pytest.mark.parametrize(
@@ -121,6 +146,47 @@ async def test_a_target_follows_the_mode_and_never_changes_it(driver):
     assert (await driver.set_mode(THERMOSTAT, Mode.OFF)).mode == Mode.OFF
     with pytest.raises(OutsideFailure, match="Set its mode to heat or cool first"):
         await driver.set_temperature(THERMOSTAT, 20)
+
+
+@pytest.mark.parametrize(("warmest", "targets"), [(33, (24, 27)), (25, (22, 25))])
+async def test_heating_and_cooling_are_kept_far_enough_apart(driver, seam, warmest, targets):
+    await driver.set_mode(THERMOSTAT, Mode.HEAT)
+    await driver.set_temperature(THERMOSTAT, 24)
+    await seam.update_device(THERMOSTAT, max_cooling_set_point_celsius=warmest)
+    assert (await driver.set_mode(THERMOSTAT, Mode.HEAT_COOL)).target_range == targets
+
+
+@pytest.mark.parametrize(
+    ("rules", "lengths", "keypad"),
+    [
+        (["no_zeros", "name_length"], [6], Keypad("123456789", 6)),
+        (["cannot_contain_089"], [4, 5], Keypad("1234567", 5)),
+        ([], [7, 8], Keypad(pin_length=7)),
+        (["cannot_specify_pin_code"], [6], None),
+    ],
+)
+async def test_a_keypad_is_read_from_the_constraints(driver, seam, rules, lengths, keypad):
+    await seam.constrain_codes(*rules, lengths=lengths)
+    assert (await driver.read_state(LOCK)).keypad == keypad
+
+
+async def test_a_lock_that_takes_no_past_start_is_given_one_just_ahead(guard, seam):
+    await seam.constrain_codes("start_date_in_future")
+    now = datetime.now(UTC)
+    driver = SeamDriver(guard, seam.url, API_KEY, replace(QUICK, patience=4.5))
+    await driver.slot(LOCK, "stay-1").create(replace(STAY, starts_at=now - timedelta(days=1)))
+    [code] = await seam.table("access_codes")
+    assert now < datetime.fromisoformat(code["starts_at"]) <= datetime.now(UTC)
+
+
+async def test_a_code_without_a_status_is_judged_by_its_pending_mutations(driver, seam):
+    slot, now = driver.slot(LOCK, "cleaner"), datetime.now(UTC)
+    await seam.hold(codes={"status": None})
+    await slot.create(CLEANER)
+    for step in ("creating", "deferring_creation"):
+        await seam.hold(codes={"status": None, "pending_mutations": [{"mutation_code": step}]})
+        with pytest.raises(OutsideFailure, match="not put this code on the lock"):
+            await slot.check(CLEANER, now)
 
 
 async def test_a_code_is_made_moved_and_removed(driver, seam):
@@ -261,14 +327,28 @@ async def test_events_resume_from_the_cursor_once_each(driver, seam):
     await seam.add_event("thermostat.temperature_changed", THERMOSTAT, temperature_celsius=31)
     noise = "noise_sensor.noise_threshold_triggered"
     await seam.add_event(noise, NOISE_SENSOR, noise_level_decibels=88)
+    await seam.add_event("access_code.failed_to_remove_from_device", LOCK)
     await seam.add_event("device.disconnected", LOCK)
     async with aclosing(driver.watch(unlocked.cursor)) as updates:
         assert summary(await anext(updates)) == [
             (LOCK, "device.lock_access", {"action": "unlocked", "method": "keycode"}),
             (THERMOSTAT, "device.temperature_change", {"celsius": 31}),
             (NOISE_SENSOR, "device.sensor_alert", {"alert": "noise", "decibels": 88}),
+            (LOCK, "device.sensor_alert", {"alert": "code_not_removed"}),
             (LOCK, "device.offline", {}),
         ]
+
+
+async def test_a_lock_that_is_cut_off_or_gone_is_reported_offline(driver, seam):
+    flags = dict.fromkeys(["can_remotely_unlock", "can_program_online_access_codes"], False)
+    async with aclosing(driver.watch()) as updates:
+        await anext(updates)
+        await seam.update_device(LOCK, flags, online=False, locked=None)
+        await seam.update_device(OTHER_LOCK, {"workspace_id": "elsewhere"})
+        await seam.add_event("device.deleted", OTHER_LOCK)
+        update = await next_update(updates)
+    assert summary(update) == [(OTHER_LOCK, "device.offline", {})]
+    assert [update.states[each].online for each in (LOCK, OTHER_LOCK)] == [False, False]
 
 
 async def test_an_event_that_appears_after_a_younger_one_is_not_missed(driver, seam):

@@ -1,6 +1,7 @@
 """Nightdesk, end to end, against Seam's fake server."""
 
 import asyncio
+import re
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -187,6 +188,46 @@ async def test_a_code_that_starts_later_is_checked_as_its_time_comes(app, api, s
     app.clock.advance(minutes=15)
     await shows("ACTIVE")
     assert relay.sent.count(b"POST /access_codes/") == 1
+
+
+@one_database
+async def test_a_lock_assigned_while_offline_gets_pins_that_fit_its_keypad(api, seam, relay):
+    await seam.update_device(LOCK, {"can_program_online_access_codes": False}, online=False)
+    site = await link(api, relay)
+    await until(api, "device", site.lock, status="OFFLINE", supportsCodes=False)
+    await seam.update_device(LOCK, {"can_program_online_access_codes": True}, online=True)
+    await seam.constrain_codes("cannot_contain_0789", lengths=[4])
+
+    async def has_a_keypad():
+        await seam.add_event("device.connected", LOCK)
+        return (await fetch(api, "device", site.lock, "supportsCodes"))["supportsCodes"]
+
+    await eventually(has_a_keypad)
+    for number in range(4):
+        await create(api, "Code", deviceId=site.lock, name=f"Cleaner {number}")
+    assert [bool(re.fullmatch("[1-6]{4}", pin)) for pin, _ in await on_the_lock(seam)] == [True] * 4
+
+
+@one_database
+async def test_a_rate_limit_alarms_the_team_only_when_the_guest_is_near(app, api, seam, relay):
+    site = await link(api, relay)
+    await seam.throttle("/access_codes/create")
+    await api.mutate("setStayCodes", propertyId=site.home, enabled=True)
+    await book(api, site.home, 3, 5)
+
+    def tried_five_times():
+        app.clock.advance(seconds=15)
+        return relay.sent.count(CREATE) >= 5
+
+    await eventually(tried_five_times)
+    assert await nodes(api, "teamNotices", "text") == []
+    app.clock.advance(days=2, hours=12)
+
+    def the_team_is_told():
+        app.clock.advance(seconds=15)
+        return nodes(api, "teamNotices", "urgent")
+
+    assert await eventually(the_team_is_told) == [{"urgent": True}]
 
 
 @one_database

@@ -19,6 +19,7 @@ async function main() {
   const seeded = await fake.toJSON();
   const { database } = fake;
   let held = {};
+  let throttled = [];
 
   // The fake never moves a code on from "setting", as a lock would, and its devices never fail.
   function playDevices() {
@@ -36,9 +37,11 @@ async function main() {
   const controls = {
     reset: () => {
       held = {};
+      throttled = [];
       return fake.loadJSON({ ...seeded, simulatedWorkspaceOutages: {} });
     },
     hold: (fields) => (held = fields),
+    throttle: (routes) => (throttled = routes),
     table: (name) => database[name],
     update_device: (fields) => database.updateDevice(fields),
     update_code: (fields) => database.updateAccessCode(fields),
@@ -50,6 +53,7 @@ async function main() {
   const [serveFake] = server.listeners("request");
   server.removeAllListeners("request").on("request", async (request, response) => {
     playDevices();
+    if (throttled.includes(request.url)) return response.writeHead(429).end();
     const [, control] = request.url.split("/_test/");
     if (!control) return serveFake(request, response);
     const result = await controls[control](await json(request));

@@ -23,8 +23,17 @@ class FakeSeam(InstalledServer):
         """The fake's `access_codes`, `action_attempts`, `devices` or `events`."""
         return await self._control("table", name)
 
-    async def update_device(self, device_id, **properties):
-        await self._control("update_device", {"device_id": device_id, "properties": properties})
+    async def update_device(self, device_id, fields=None, **properties):
+        changes = {"device_id": device_id, "properties": properties, **(fields or {})}
+        await self._control("update_device", changes)
+
+    async def constrain_codes(self, *rules, lengths=(4, 5, 6, 7, 8)):
+        constraints = [{"constraint_type": rule} for rule in rules]
+        await self.update_device(LOCK, code_constraints=constraints, supported_code_lengths=lengths)
+
+    async def throttle(self, *routes):
+        """These routes answer 429. With none, that ends."""
+        await self._control("throttle", routes)
 
     async def update_code(self, code_id, **fields):
         await self._control("update_code", {"access_code_id": code_id, **fields})

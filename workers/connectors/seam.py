@@ -1,6 +1,8 @@
 """The device driver for Seam."""
 
 import asyncio
+import math
+import re
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from datetime import datetime
 
@@ -29,6 +31,7 @@ from workers.connectors.seam_records import (
     name_of,
     reported,
     set_point,
+    set_point_limits,
     state_of,
 )
 
@@ -48,31 +51,20 @@ class SeamDriver:
         return found_devices(await self._api.list_all(lambda seam: seam.devices.list))
 
     async def read_state(self, device_id: str) -> DeviceState:
-        return state_of(await self._device(device_id))
+        return state_of(await self._api.device(device_id))
 
     async def lock(self, device_id: str) -> DeviceState:
-        return await self._command(
-            await self._ready(device_id, DeviceKind.LOCK),
-            lambda seam: seam.locks.lock_door(device_id=device_id),
-            lambda state: state.locked is True,
-        )
+        return await self._move_bolt(device_id, locked=True)
 
     async def unlock(self, device_id: str) -> DeviceState:
-        return await self._command(
-            await self._ready(device_id, DeviceKind.LOCK),
-            lambda seam: seam.locks.unlock_door(device_id=device_id),
-            lambda state: state.locked is False,
-        )
+        return await self._move_bolt(device_id, locked=False)
 
     async def set_temperature(self, device_id: str, celsius: float) -> DeviceState:
         device = await self._ready(device_id, DeviceKind.THERMOSTAT)
         mode = state_of(device).mode
         if mode not in (Mode.HEAT, Mode.COOL):
             raise needs_one_target(name_of(device), mode)
-        lowest, highest = (
-            reported(device, f"{end}_{mode}ing_set_point_celsius") for end in ("min", "max")
-        )
-        check_target(name_of(device), celsius, lowest, highest)
+        check_target(name_of(device), celsius, *set_point_limits(device, mode))
         return await self._command(
             device,
             _climate_command(device_id, mode, heat_to=celsius, cool_to=celsius),
@@ -84,10 +76,7 @@ class SeamDriver:
         available = reported(device, "available_hvac_mode_settings")
         if available and mode not in available:
             raise OutsideFailure(f"{name_of(device)} has no {mode} mode.")
-        heat_to, cool_to = (
-            set_point(device, side) or fallback for side, fallback in FALLBACK_TARGETS.items()
-        )
-        command = _climate_command(device_id, mode, heat_to, cool_to)
+        command = _climate_command(device_id, mode, *_targets_for(device, mode))
         return await self._command(device, command, lambda state: state.mode == mode)
 
     def slot(self, device_id: str, key: str, code_id: str | None = None) -> SeamCode:
@@ -104,7 +93,9 @@ class SeamDriver:
             fresh = position.take(await self._events_since(position.since))
             if fresh or first:
                 events = [event for record in fresh if (event := device_event(record))]
-                states = {device.id: device.state for device in await self.discover()}
+                # A device that has left the workspace is no longer listed.
+                states = {event.device_id: DeviceState(online=False) for event in events}
+                states |= {device.id: device.state for device in await self.discover()}
                 yield Update(position.encode(), events, states)
             first = False
             await asyncio.sleep(self._pace.event_poll)
@@ -123,17 +114,24 @@ class SeamDriver:
                 if len(page) < EVENTS_PER_PAGE or len(events) == offset:
                     return list(events.values())
 
-    async def _device(self, device_id: str) -> Device:
-        async with self._api.reading() as seam:
-            return await seam.devices.get(device_id=device_id)
-
     async def _ready(self, device_id: str, kind: DeviceKind) -> Device:
-        device = await self._device(device_id)
+        device = await self._api.device(device_id)
         if kind_of(device) is not kind:
             raise OutsideFailure(f"{name_of(device)} is not a {kind.lower()}.")
         if not state_of(device).online:
             raise OutsideFailure(f"{name_of(device)} is offline, so nothing was sent.")
         return device
+
+    async def _move_bolt(self, device_id: str, *, locked: bool) -> DeviceState:
+        device = await self._ready(device_id, DeviceKind.LOCK)
+        if not (device.can_remotely_lock if locked else device.can_remotely_unlock):
+            verb = "locked" if locked else "unlocked"
+            raise OutsideFailure(f"Seam says that {name_of(device)} cannot be {verb} remotely.")
+
+        def send(seam: AsyncSeam) -> Awaitable[ActionAttempt]:
+            return (seam.locks.lock_door if locked else seam.locks.unlock_door)(device_id=device_id)
+
+        return await self._command(device, send, lambda state: state.locked is locked)
 
     async def _command(
         self, device: Device, send: Command, is_wanted: Callable[[DeviceState], bool]
@@ -151,7 +149,14 @@ class SeamDriver:
             attempt, state = reading
             if attempt.status == "error":
                 raise _attempt_failure(name, attempt)
-            return attempt.status == "success" and is_wanted(state)
+            if attempt.status != "success":
+                return False
+            match getattr(attempt.result, "was_confirmed_by_device", None):
+                case True if state.locked is None:  # A door opener has no bolt to report.
+                    return True
+                case False if is_wanted(state_of(device)):  # So it may just be out of date.
+                    raise OutcomeUnknown(f"The command was sent, but {name} cannot confirm it.")
+            return is_wanted(state)
 
         _, state = await confirm(read, is_done, name, self._pace)
         return state
@@ -160,10 +165,22 @@ class SeamDriver:
 def _attempt_failure(name: str, attempt: ActionAttempt) -> OutsideFailure | OutcomeUnknown:
     cause = getattr(attempt.error, "type", None) or ""
     message = getattr(attempt.error, "message", None) or "no reason was given"
-    # When Seam merely stopped waiting, the device may still have acted.
-    if any(word in cause for word in ("timeout", "timed_out", "expired")):
+    # When Seam merely stopped waiting, or cannot say what went wrong, the device may have acted.
+    if not cause or re.search("timeout|timed_out|expired|uncategorized|unknown", cause):
         return OutcomeUnknown(f"The command was sent, but {name} did not confirm it: {message}")
     return OutsideFailure(f"{name} failed: {message}")
+
+
+def _targets_for(device: Device, mode: Mode) -> tuple[float, float]:
+    """The targets that it has for heating and cooling, moved apart if it is to keep both."""
+    heat_to, cool_to = (set_point(device, side) or at for side, at in FALLBACK_TARGETS.items())
+    # Rounded up, since Seam's figure is a rounded conversion of whole degrees Fahrenheit.
+    gap = math.ceil((reported(device, "min_heating_cooling_delta_celsius") or 0) * 2) / 2
+    if mode is Mode.HEAT_COOL and cool_to - heat_to < gap:
+        _, warmest = set_point_limits(device, Mode.COOL)
+        cool_to = min(heat_to + gap, warmest or math.inf)
+        heat_to = cool_to - gap
+    return heat_to, cool_to
 
 
 def _climate_command(device_id: str, mode: Mode, heat_to: float, cool_to: float) -> Command:

@@ -7,12 +7,15 @@ from typing import Any
 
 import httpx
 from seam import AsyncSeam, SeamError, SeamHttpApiError
+from seam.resources import Device
 
-from domain.errors import InvalidInput, OutcomeUnknown, OutsideFailure
+from domain.errors import InvalidInput, OutcomeUnknown, OutsideFailure, Throttled
 from workers.connectors.guard import Guard, parse_url
 from workers.connectors.transports import HttpxTransport
 
 MAX_PAGES = 100
+
+Failure = type[OutsideFailure | OutcomeUnknown]
 
 
 class SeamApi:
@@ -30,6 +33,10 @@ class SeamApi:
     def writing(self) -> AbstractAsyncContextManager[AsyncSeam]:
         return self._client(OutcomeUnknown)
 
+    async def device(self, device_id: str) -> Device:
+        async with self.reading() as seam:
+            return await seam.devices.get(device_id=device_id)
+
     async def list_all(
         self, route: Callable[[AsyncSeam], Callable[..., Any]], **filters: str
     ) -> list[Any]:
@@ -46,9 +53,7 @@ class SeamApi:
         raise OutsideFailure(f"Seam's list runs past {MAX_PAGES} pages.")
 
     @asynccontextmanager
-    async def _client(
-        self, unclear: type[OutsideFailure | OutcomeUnknown]
-    ) -> AsyncIterator[AsyncSeam]:
+    async def _client(self, unclear: Failure) -> AsyncIterator[AsyncSeam]:
         # The SDK's retries live in its own transport, so with ours nothing is sent twice.
         options = {"transport": self._transport, "trust_env": False}
         try:
@@ -62,15 +67,21 @@ class SeamApi:
         except SeamHttpApiError as error:
             if error.status_code == 401:
                 raise OutsideFailure("Seam did not accept the API key.") from None
-            kind = OutsideFailure if error.status_code < 500 else unclear
+            kind = _refusal(error.status_code) or unclear
             raise kind(f"Seam answered: {without_pins(str(error))}") from None
         except httpx.HTTPStatusError as error:
             status = error.response.status_code
-            kind = OutsideFailure if 400 <= status < 500 else unclear
+            kind = _refusal(status) or unclear
             raise kind(f"Seam answered with status {status}.") from None
         except (SeamError, AttributeError, TypeError, ValueError):
             # The SDK does not validate, so a reply of the wrong shape fails in any of these ways.
             raise unclear("The answer is not Seam's. Check the address.") from None
+
+
+def _refusal(status: int) -> Failure | None:
+    if status == 429:
+        return Throttled
+    return OutsideFailure if 400 <= status < 500 else None
 
 
 def without_pins(message: str) -> str:

@@ -6,7 +6,7 @@ attempts overlap, Seam itself refuses the second one's duplicate PIN.
 
 import hashlib
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from seam.resources import AccessCode
 
@@ -14,6 +14,7 @@ from domain.connectors.driver import DoorCode
 from domain.errors import OutcomeUnknown, OutsideFailure
 from workers.connectors.driving import Pace, confirm
 from workers.connectors.seam_api import SeamApi, without_pins
+from workers.connectors.seam_records import code_constraints
 
 # The lock will not take this code. Seam works on through any other error.
 REJECTIONS = frozenset(
@@ -88,13 +89,14 @@ class SeamCode:
         return None
 
     async def _add(self, code: DoorCode) -> AccessCode:
+        starts_at = await self._start_of(code)
         try:
             async with self._api.writing() as seam:
                 return await seam.access_codes.create(
                     device_id=self._device_id,
                     name=self._name(code),
                     code=code.pin,
-                    starts_at=_timestamp(code.starts_at),
+                    starts_at=starts_at,
                     ends_at=_timestamp(code.ends_at),
                 )
         except OutsideFailure:
@@ -108,14 +110,23 @@ class SeamCode:
             "name": self._name(code),
             "code": code.pin,
             "type": "time_bound" if code.starts_at else "ongoing",
-            "starts_at": _timestamp(code.starts_at),
+            "starts_at": await self._start_of(code),
             "ends_at": _timestamp(code.ends_at),
         }
         await self._post("update", found, {name: value for name, value in fields.items() if value})
         return await self._await_lock(code, old_errors=found.errors)
 
+    async def _start_of(self, code: DoorCode) -> str | None:
+        """Some locks take no start that has passed, so a code for now starts in a moment."""
+        soon = datetime.now(UTC) + timedelta(seconds=self._pace.patience / 3)
+        if code.starts_at and code.starts_at < soon:
+            lock = await self._api.device(self._device_id)
+            if "start_date_in_future" in code_constraints(lock):
+                return _timestamp(soon)
+        return _timestamp(code.starts_at)
+
     async def _post(self, action: str, found: AccessCode, fields: dict[str, str]) -> None:
-        # The SDK's own methods send PATCH and DELETE. Seam's fake server knows only POST.
+        # Seam takes POST as well as the SDK's PATCH and DELETE. Its fake server takes only POST.
         body = {"access_code_id": found.access_code_id, "device_id": self._device_id, **fields}
         async with self._api.writing() as seam:
             await seam.client.post(f"/access_codes/{action}", json=body)
@@ -160,11 +171,10 @@ def _matches(found: AccessCode, code: DoorCode, now: datetime) -> bool:
 
 def _in_place(found: AccessCode, code: DoorCode, now: datetime) -> bool:
     """On the lock or, outside its dates, held by Seam with nothing left to do."""
-    if any(step.mutation_code != "deferring_creation" for step in found.pending_mutations):
-        return False
-    if _errors_of(found):
-        return False
-    return found.status == "set" or (found.status == "unset" and not _is_due(code, now))
+    # Seam has deprecated `status` in favour of the pending mutations, so it may be missing.
+    stages = {step.mutation_code for step in found.pending_mutations} | {found.status or "set"}
+    settled = {"set"} if _is_due(code, now) else {"set", "unset", "deferring_creation"}
+    return stages <= settled and not _errors_of(found)
 
 
 def _is_due(code: DoorCode, now: datetime) -> bool:

@@ -4,6 +4,7 @@ Seam leaves out whatever a device does not report, and its SDK then gives None w
 declared type.
 """
 
+import string
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -19,6 +20,7 @@ from domain.connectors.driver import (
     FoundDevice,
     Mode,
 )
+from domain.rentals.keypad import USUAL_PIN_LENGTH, Keypad
 
 # An event can become visible after a younger one, so each poll looks this far back.
 OVERLAP = timedelta(minutes=1)
@@ -32,7 +34,14 @@ _EVENTS: dict[str, tuple[DeviceEventType, dict[str, str]]] = {
     "noise_sensor.noise_threshold_triggered": (DeviceEventType.SENSOR_ALERT, {"alert": "noise"}),
     "device.tampered": (DeviceEventType.SENSOR_ALERT, {"alert": "tamper"}),
     "device.low_battery": (DeviceEventType.SENSOR_ALERT, {"alert": "low_battery"}),
+    "access_code.failed_to_remove_from_device": (
+        DeviceEventType.SENSOR_ALERT,
+        {"alert": "code_not_removed"},
+    ),
     "device.disconnected": (DeviceEventType.OFFLINE, {}),
+    "device.removed": (DeviceEventType.OFFLINE, {}),
+    "device.deleted": (DeviceEventType.OFFLINE, {}),
+    "device.converted_to_unmanaged": (DeviceEventType.OFFLINE, {}),
     "device.connected": (DeviceEventType.ONLINE, {}),
 }
 # Only these fields are passed on: a lock's event can also hold the code that was typed.
@@ -42,6 +51,8 @@ _DETAILS = {
     "temperature_celsius": "celsius",
     "noise_level_decibels": "decibels",
 }
+_MISSING_KEYS = {"no_zeros": "0", "cannot_contain_089": "089", "cannot_contain_0789": "0789"}
+_CHOOSES_ITS_OWN_PINS = {"cannot_specify_pin_code", "pin_code_matches_existing_set"}
 
 
 def reported(device: Device, name: str) -> Any:
@@ -58,13 +69,36 @@ def set_point(device: Device, mode: Mode) -> float | None:
     return getattr(setting, f"{mode}ing_set_point_celsius", None)
 
 
+def set_point_limits(device: Device, mode: Mode) -> tuple[float | None, float | None]:
+    name = f"{mode}ing_set_point_celsius"
+    return reported(device, f"min_{name}"), reported(device, f"max_{name}")
+
+
 def kind_of(device: Device) -> DeviceKind | None:
     if reported(device, "current_climate_setting") or device.device_type.endswith("_thermostat"):
         return DeviceKind.THERMOSTAT
     if device.device_type in ("minut_sensor", "noiseaware_activity_zone"):
         return DeviceKind.SENSOR
-    is_lock = device.can_remotely_unlock or device.can_program_online_access_codes
-    return DeviceKind.LOCK if is_lock or reported(device, "locked") is not None else None
+    # A flag that is false names something that the device can do, though not at present.
+    flags = device.can_remotely_unlock, device.can_program_online_access_codes
+    is_lock = any(each is not None for each in (*flags, reported(device, "locked")))
+    return DeviceKind.LOCK if is_lock else None
+
+
+def code_constraints(device: Device) -> set[str]:
+    return {each.constraint_type for each in reported(device, "code_constraints") or ()}
+
+
+def _keypad_of(device: Device) -> Keypad | None:
+    constraints = code_constraints(device)
+    if not device.can_program_online_access_codes or constraints & _CHOOSES_ITS_OWN_PINS:
+        return None
+    missing = "".join(_MISSING_KEYS.get(each, "") for each in constraints)
+    lengths = reported(device, "supported_code_lengths") or [USUAL_PIN_LENGTH]
+    return Keypad(
+        digits="".join(each for each in string.digits if each not in missing),
+        pin_length=int(min((n for n in lengths if n >= USUAL_PIN_LENGTH), default=max(lengths))),
+    )
 
 
 def state_of(device: Device) -> DeviceState:
@@ -82,18 +116,13 @@ def state_of(device: Device) -> DeviceState:
         mode=mode,
         alerting=bool(thresholds) if kind_of(device) is DeviceKind.SENSOR else None,
         battery_percent=None if battery is None else round(battery * 100),
+        keypad=_keypad_of(device),
     )
 
 
 def found_devices(devices: Iterable[Device]) -> list[FoundDevice]:
     return [
-        FoundDevice(
-            device.device_id,
-            name_of(device),
-            kind,
-            state_of(device),
-            supports_codes=bool(device.can_program_online_access_codes),
-        )
+        FoundDevice(device.device_id, name_of(device), kind, state_of(device))
         for device in devices
         if (kind := kind_of(device))
     ]
