@@ -20,7 +20,7 @@ from domain.db import Record
 from domain.db.types import Sealed
 from domain.desk import Desk, Work
 from domain.events.records import Event
-from domain.memory.records import MemoryScope, MemoryVersion
+from domain.memory.records import MemoryVersion
 from domain.messages.records import GuestMessage, TeamNotice
 from domain.messages.secrets import secrets_at
 from domain.rentals.records import (
@@ -63,12 +63,10 @@ _AFTER_SESSIONS: tuple[type[Record], ...] = (
     *(Agent, AgentVersion, Stream, Skill, SkillVersion),
     *(Department, PropertyGroup, Property, Reservation, Task, Device, AccessCode),
 )
-# Only these are masked in a record of the back office, whose postal code may equal a PIN by chance.
-_FREE_TEXT: dict[type[Record], tuple[str, ...]] = {
-    Property: ("notes",),
-    Reservation: ("notes", "cancellationReason"),
-    Task: ("name", "description"),
-    AccessCode: ("name",),
+# In the back office these may equal a PIN by chance, as any number may, so they are never masked.
+_IDENTIFIERS = {
+    *("postalCode", "guestPhone", "phoneLast4", "confirmationCode"),
+    *("externalId", "remoteId", "sourceKey", "sourceUid"),
 }
 
 
@@ -101,28 +99,37 @@ async def _pages(desk: Desk, actor: Actor, kind: type[R]) -> AsyncIterator[tuple
 
 async def _with_secrets(work: Work, records: list[R]) -> list[tuple[R, Secrets]]:
     """Those that each record is known to hold, and those of its property."""
-    known = await secrets_at(work, [_property_of(each) for each in records])
+    subjects = await _subjects_of(work, records)
+    known = await secrets_at(work, [each.place().property_id for each in subjects])
     return [
         (record, secrets | (vars(record).get("secrets") or {}))
         for record, secrets in zip(records, known, strict=True)
     ]
 
 
-def _property_of(record: Record) -> str | None:
-    if isinstance(record, MemoryVersion) and record.scope is MemoryScope.PROPERTY:
-        return record.scope_id
-    return record.place().property_id
+async def _subjects_of(work: Work, records: Sequence[Record]) -> list[Record]:
+    """Each record or, for a memory, the property or stay that it is about."""
+    about = {each.id: each.scope_id for each in records if isinstance(each, MemoryVersion)}
+    found: dict[str | None, Record] = {}
+    for kind in (Property, Reservation):
+        ids = {each for each in about.values() if Record.kind_of(each) is kind}
+        found |= {each.id: each for each in await work.db.get_all(kind, ids)}
+    return [found.get(about.get(each.id), each) for each in records]
 
 
 def _line(record: Record, secrets: Secrets) -> Line:
     kind = type(record)
     name, columns = _layout(kind)
     values = {key: getattr(record, each) for key, each in columns}
-    texts = values if kind in _COLUMNS else _FREE_TEXT.get(kind, ())
     if secrets:
+        texts = [key for key, value in values.items() if kind in _COLUMNS or _is_prose(key, value)]
         shown = masked_exactly([values[key] for key in texts], secrets)
         values |= dict(zip(texts, shown, strict=True))
     return {"record": name} | values
+
+
+def _is_prose(key: str, value: object) -> bool:
+    return isinstance(value, str | list) and key not in _IDENTIFIERS
 
 
 @memoized

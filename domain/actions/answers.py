@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from domain.actions.masking import masked
+from domain.actions.masking import masked_exactly
 from domain.actions.records import Action, ApprovalStatus, ExecutionStatus
 from domain.desk import Work
 from domain.rentals.records import Task
@@ -32,7 +32,7 @@ def answer(action: Action) -> tuple[str, bool]:
 
 def answer_again(earlier: Action) -> tuple[str, bool]:
     content, is_error = answer(earlier)
-    return masked(content, earlier.secrets, None), is_error
+    return masked_exactly(content, earlier.secrets or ()), is_error
 
 
 async def without_guests_words(work: Work, action: Action) -> Action:

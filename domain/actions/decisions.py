@@ -3,8 +3,10 @@
 from dataclasses import replace
 from typing import Annotated, Any
 
-from domain import feed
+from domain import feed, limits
+from domain.access.actor import Actor
 from domain.access.records import Member
+from domain.actions.masking import masked
 from domain.actions.outcomes import announce, attempt, outcome_columns, send_outside
 from domain.actions.previews import changes_since
 from domain.actions.records import Action, ApprovalStatus
@@ -38,6 +40,11 @@ class ApproveActionInput(_Decision):
         "An object that is merged over the model's arguments.", None
     )
     confirm_stale: bool = about("Says that you saw what has changed since it was proposed.", False)
+    seen_stale_reasons: list[Text] | None = about(
+        "Limits `confirmStale` to these `staleReasons`, so that a later change is CONFLICT.",
+        None,
+        max_length=limits.LIST_ITEMS,
+    )
 
 
 async def _read_ahead(work: Work, inputs: list[ApproveActionInput]) -> None:
@@ -80,7 +87,9 @@ async def approve_action(work: Work, input: ApproveActionInput) -> Action | Outs
         )
         call, edits = await _edited(as_agent, tool, action, input.edited_arguments)
     if not input.confirm_stale:
-        await _require_fresh(as_agent, action, call)
+        await _require_fresh(as_agent, action, call, work.actor, [])
+    elif input.seen_stale_reasons is not None:
+        await _require_fresh(as_agent, action, call, work.actor, input.seen_stale_reasons)
     await keep_lesson(work, action, input.reason, input.remember, as_agent.secrets)
     outcome = await attempt(as_agent, perform(as_agent, call, approved=True))
     columns = (
@@ -122,10 +131,12 @@ async def _undecided(work: Work, action_id: str) -> Action:
     return action
 
 
-async def _require_fresh(work: Work, action: Action, call: Call) -> None:
+async def _require_fresh(
+    work: Work, action: Action, call: Call, approver: Actor, seen: list[str]
+) -> None:
     await lock(work, [call])  # So that nothing changes between the comparison and the call.
     [changes] = await changes_since(work, [action])
-    if not changes:
+    if set(masked(changes, action.secrets, approver)) <= set(seen):
         return
     try:
         await resolve(work, call)

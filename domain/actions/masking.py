@@ -4,7 +4,8 @@ Secrets are found by value, because a model may repeat one anywhere.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -28,7 +29,7 @@ def masked(value: Any, secrets: Mapping[str, str] | None, reader: Actor | None) 
     if not secrets:
         return value
     hidden = [text for text, needs in secrets.items() if not (reader and _may_see(reader, needs))]
-    if codes := [text for text in hidden if secrets[text] == "view_codes"]:
+    if codes := [text for text in hidden if secrets[text] in ("view_codes", SUSPECTED)]:
         # Someone could write out all PINs and see which one vanishes, so among many they all do.
         without_guesses, guesses = _without(value, _pattern(hidden, codes))
         if len(guesses) > _MOST_GUESSES:
@@ -44,7 +45,12 @@ def masked_exactly(value: Any, secrets: Iterable[str]) -> Any:
 
 
 def holds_secret(value: Any, secrets: Mapping[str, str]) -> bool:
-    return bool(masked(value, _certain(secrets), None) != value)
+    return bool(masked_exactly(value, _certain(secrets)) != value)
+
+
+def may_hold_secret(value: Any, secrets: Mapping[str, str], writer: Actor) -> bool:
+    """For a writer who may not see a code, many guesses at it count, right or wrong."""
+    return holds_secret(value, secrets) or bool(masked(value, _certain(secrets), writer) != value)
 
 
 def joined(known: Secrets, found: Secrets) -> Secrets:
@@ -93,7 +99,8 @@ def _without(value: Any, pattern: re.Pattern[str]) -> tuple[Any, set[str]]:
             case int() | float() if found := pattern.fullmatch(str(value)):
                 return mask(found)
             case dict():
-                return {within(name): within(each) for name, each in value.items()}
+                names = _distinct(map(within, value))
+                return dict(zip(names, map(within, value.values()), strict=True))
             case list():
                 return list(map(within, value))
             case msgspec.Struct():
@@ -101,3 +108,11 @@ def _without(value: Any, pattern: re.Pattern[str]) -> tuple[Any, set[str]]:
         return value
 
     return within(value), matched
+
+
+def _distinct(names: Iterable[Any]) -> Iterator[Any]:
+    """Masking can make two names the same, and one entry must not hide another."""
+    seen: Counter[Any] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"

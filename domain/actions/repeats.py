@@ -1,6 +1,6 @@
 """Tells when a call is one that has been proposed, rejected or run before."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -14,6 +14,7 @@ from domain.agents.versions import Configuration
 from domain.db.sql import among
 from domain.desk import Work
 from domain.errors import DomainError
+from domain.operations.definition import Operation
 from domain.operations.inputs import Shape, Update
 from domain.operations.perform import Call
 
@@ -62,12 +63,20 @@ def by_fingerprint(
     """The first of each call that the agent could make again, as made and as edited."""
     found: dict[str, Action] = {}
     for action in actions:
-        if tool := configuration.tools.get(action.tool_name):
-            for arguments in (action.arguments, action.effective_arguments):
-                with suppress(DomainError):
-                    call = Call(tool, tool.input.parse(arguments))
-                    found.setdefault(fingerprint(work, action.agent_id, call), action)
+        for arguments in (action.arguments, action.effective_arguments):
+            if meaning := logged_fingerprint(work, configuration.tools, action, arguments):
+                found.setdefault(meaning, action)
     return found
+
+
+def logged_fingerprint(
+    work: Work, tools: Mapping[str, Operation], action: Action, arguments: Any
+) -> str | None:
+    """None if the call would not be valid today."""
+    if tool := tools.get(action.tool_name):
+        with suppress(DomainError):
+            return fingerprint(work, action.agent_id, Call(tool, tool.input.parse(arguments)))
+    return None
 
 
 def rejected_in(chain_id: str, fingerprint: str) -> str:

@@ -5,6 +5,7 @@ So each change needs the same permissions and leaves the same audit entry as in 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from domain.access.records import lock_organization
@@ -20,8 +21,7 @@ from domain.agents.management import AgentSettings
 from domain.agents.records import Agent, AgentVersion, PermissionMode, Skill
 from domain.desk import Work
 from domain.errors import DomainError, NotFound
-from domain.operations.definition import OPERATIONS
-from domain.operations.perform import Call, perform
+from domain.operations.perform import perform_named
 
 _BUDGET = {"daily_token_limit", "monthly_token_limit"}
 _SETTINGS = AgentSettings.model_fields.keys() - _BUDGET - {"event_types"}
@@ -32,7 +32,10 @@ async def apply_blueprint(
     work: Work, wanted: Blueprint, prune: bool
 ) -> tuple[Blueprint, Blueprint]:
     """Gives the state before and after. With `prune`, what the blueprint lacks is deleted."""
+    for kind in (Skill, Agent):  # In the order in which every other change takes them.
+        await work.db.preload(kind, await work.db.values(kind.select(kind.id)), lock=True)
     await lock_organization(work)
+    do = partial(perform_named, work)
     before = await current_blueprint(work)
     agents, skills = await living(work, Agent), await living(work, Skill)
     # First whatever frees an event type or a name, so that it can move within one change.
@@ -41,18 +44,18 @@ async def apply_blueprint(
             if name in wanted.agents:
                 for each in before.agents[name].event_types:
                     if each not in wanted.agents[name].event_types:
-                        await _do(work, "unassignStream", agentId=agent.id, eventType=each)
+                        await do("unassignStream", agentId=agent.id, eventType=each)
             elif prune:
-                await _do(work, "deleteAgent", agentId=agent.id)
+                await do("deleteAgent", agentId=agent.id)
     for name in sorted(skills.keys() - wanted.skills.keys()) if prune else ():
         with _naming(f"skills.{name}"):
-            await _do(work, "deleteSkill", skillId=skills.pop(name).id)
+            await do("deleteSkill", skillId=skills.pop(name).id)
     for name, skill in wanted.skills.items():
         with _naming(f"skills.{name}"):
             if name not in skills:
-                skills[name] = await _do(work, "createSkill", name=name, content=skill.content)
+                skills[name] = await do("createSkill", name=name, content=skill.content)
             elif skill != before.skills[name]:
-                await _do(work, "updateSkill", skillId=skills[name].id, content=skill.content)
+                await do("updateSkill", skillId=skills[name].id, content=skill.content)
     for name, blueprint in wanted.agents.items():
         with _naming(f"agents.{name}"):
             if name in agents:
@@ -64,16 +67,14 @@ async def apply_blueprint(
 
 async def _create(work: Work, name: str, new: AgentBlueprint, skills: dict[str, Skill]) -> None:
     settings = new.model_dump(by_alias=True, include=set(AgentSettings.model_fields))
-    agent = await _do(work, "createAgent", name=name, tools=_modes(new.tools), **settings)
+    agent = await perform_named(work, "createAgent", name=name, tools=_modes(new.tools), **settings)
     await _revise(work, agent.id, new.model_copy(update={"skills": [], "rules": []}), new, skills)
 
 
 async def _revise(
     work: Work, agent_id: str, old: AgentBlueprint, new: AgentBlueprint, skills: dict[str, Skill]
 ) -> None:
-    async def do(operation: str, **arguments: Any) -> None:
-        await _do(work, operation, agentId=agent_id, **arguments)
-
+    do = partial(perform_named, work, agentId=agent_id)
     changed = {name for name, value in new if value != getattr(old, name)}
     for operation, fields in (("updateAgent", _SETTINGS), ("updateAgentBudget", _BUDGET)):
         if changed & fields:
@@ -106,11 +107,6 @@ def _modes(tools: dict[str, ToolBlueprint]) -> list[dict[str, Any]]:
         {"name": name, "mode": each.mode, "deadlineMinutes": each.deadline_minutes}
         for name, each in tools.items()
     ]
-
-
-async def _do(work: Work, operation_name: str, /, **arguments: Any) -> Any:
-    operation = OPERATIONS[operation_name]
-    return await perform(work, Call(operation, operation.input.parse(arguments)))
 
 
 @contextmanager

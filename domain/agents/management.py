@@ -15,6 +15,7 @@ from domain.agents.toolbox import toolbox
 from domain.agents.versions import Configuration, require_to_steer, revise
 from domain.db.ids import new_id
 from domain.desk import Work
+from domain.errors import Conflict
 from domain.events.publishing import EventType
 from domain.events.skipping import skip_waiting_events
 from domain.operations.definition import mutation
@@ -120,16 +121,19 @@ class UpdateAgentInput(Update):
     batch_window_seconds: Window = kept("How long a batch collects events.")
     batch_by: BatchBy = kept("Events that already wait keep their lanes.")
     max_concurrent_sessions: Concurrency = kept("At most 10,000.")
+    expected_version: Count | None = kept("CONFLICT if this is not its version's number.")
 
 
 @mutation("modify_agents", locks="agent_id")
 async def update_agent(work: Work, input: UpdateAgentInput) -> Agent:
     """Changes an agent's settings. Anything but a pause needs all of the agent's permissions."""
     agent = await work.db.get(Agent, input.agent_id)
-    changes = input.given("agent_id")
+    changes = input.given("agent_id", "expected_version")
     if changes != {"status": AgentStatusInput.PAUSED}:
         await require_to_steer(work, agent)
     version = await work.db.get(AgentVersion, agent.version_id)
+    if input.expected_version not in (None, version.number):
+        raise Conflict(f"The agent is at version {version.number} now.", "expectedVersion")
     status = AgentStatusInput.PAUSED if agent.paused else AgentStatusInput.ACTIVE
     current = vars(version) | vars(agent) | {"status": status}
     audit.note(work, "agent.updated", agent, {name: current[name] for name in changes}, changes)

@@ -41,11 +41,11 @@ class CreateSkillInput(Input):
 @mutation("modify_agents")
 async def create_skill(work: Work, input: CreateSkillInput) -> Skill:
     """Adds a skill. No agent follows it until setAgentSkills attaches it."""
-    await lock_organization(work)
     skill = work.db.insert(
         Skill, name=input.name, version_id=new_id(SkillVersion.prefix), created_at=work.now
     )
-    await _add_version(work, skill, 1, input.content)
+    _add_version(work, skill, 1, input.content)
+    await _require_unique_name(work, skill)
     audit.note(work, "skill.created", skill, {}, input.given())
     return skill
 
@@ -63,7 +63,6 @@ async def update_skill(work: Work, input: UpdateSkillInput) -> Skill:
 
     The caller needs all the permissions of each of those agents.
     """
-    await lock_organization(work)
     skill = await work.db.get(Skill, input.skill_id)
     current = await work.db.get(SkillVersion, skill.version_id)
     if input.expected_version not in (None, current.number):
@@ -73,8 +72,9 @@ async def update_skill(work: Work, input: UpdateSkillInput) -> Skill:
     if after == before:
         return skill
     skill = work.db.update(skill, name=after["name"], version_id=new_id(SkillVersion.prefix))
-    await _add_version(work, skill, current.number + 1, after["content"])
+    _add_version(work, skill, current.number + 1, after["content"])
     await _revise_holders(work, skill)
+    await _require_unique_name(work, skill)
     audit.note(work, "skill.updated", skill, before, after)
     return skill
 
@@ -86,7 +86,6 @@ class DeleteSkillInput(Input):
 @mutation("modify_agents", locks="skill_id")
 async def delete_skill(work: Work, input: DeleteSkillInput) -> Skill:
     """Deletes a skill and takes it from its agents, whose permissions the caller needs."""
-    await lock_organization(work)
     skill = work.db.update(await work.db.get(Skill, input.skill_id), deleted_at=work.now)
     await _revise_holders(work, skill)
     audit.note(work, "skill.deleted", skill, {"deleted": False}, {"deleted": True})
@@ -125,10 +124,15 @@ async def holders_of(work: Work, skill_ids: list[str]) -> list[list[Agent]]:
     ]
 
 
-async def _add_version(work: Work, skill: Skill, number: int, content: str) -> None:
+async def _require_unique_name(work: Work, skill: Skill) -> None:
+    """Lock agents first: a session holds its agent while its tools lock the organization."""
+    await lock_organization(work)
     for other_id, name in await work.db.rows(_NAMES):
         if other_id != skill.id and name.casefold() == skill.name.casefold():
             raise Conflict(f"name: there is a skill called {name} already.", "name")
+
+
+def _add_version(work: Work, skill: Skill, number: int, content: str) -> None:
     work.db.insert(
         SkillVersion,
         id=skill.version_id,

@@ -3,23 +3,20 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from decimal import Decimal
 from enum import StrEnum
 from functools import partial
 from typing import Any
 
 from domain.actions.records import Action, ApprovalStatus
-from domain.actions.repeats import fingerprint
+from domain.actions.repeats import logged_fingerprint
 from domain.agents.toolbox import has_effect, toolbox
 from domain.agents.usage import estimated_cost
 from domain.autonomy.records import Replay
 from domain.desk import Work
-from domain.errors import DomainError
 from domain.events.records import Event, EventStatus
 from domain.operations.definition import Operation
 from domain.operations.inputs import Long, Output, about
-from domain.operations.perform import Call
 from domain.sessions.records import Session
 from domain.sessions.replaying import calls_in
 
@@ -109,11 +106,8 @@ async def outcomes_of(work: Work, replays: list[Replay]) -> list[ReplayOutcome]:
 
 def _meaning(work: Work, tools: dict[str, Operation], action: Action) -> str:
     """Equal for calls that mean the same. One that is not valid today has only its spelling."""
-    if tool := tools.get(action.tool_name):
-        with suppress(DomainError):
-            call = Call(tool, tool.input.parse(action.arguments))
-            return fingerprint(work, action.agent_id, call)
-    return json.dumps([action.tool_name, action.arguments], sort_keys=True)
+    spelling = json.dumps([action.tool_name, action.arguments], sort_keys=True)
+    return logged_fingerprint(work, tools, action, action.arguments) or spelling
 
 
 def _compared(

@@ -1,7 +1,7 @@
 """An approver's reason, kept as a memory."""
 
 from domain import limits
-from domain.actions.masking import Secrets, holds_secret
+from domain.actions.masking import Secrets, may_hold_secret
 from domain.actions.records import Action
 from domain.desk import Work
 from domain.errors import InvalidInput, LimitExceeded
@@ -38,5 +38,6 @@ async def keep_lesson(
         work, CreateMemoryInput(scope=lesson.scope, scope_id=scope_id, content=reason)
     )
     # Last, so that a wrong guess at a code decides the action and cannot be followed by another.
-    if holds_secret(reason, secrets):
-        raise InvalidInput("reason: a memory may not hold a door code or password.", "reason")
+    if may_hold_secret(reason, secrets, work.actor):
+        what = "a door code or password, or many numbers that look like one"
+        raise InvalidInput(f"reason: a memory may not hold {what}.", "reason")

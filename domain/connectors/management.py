@@ -133,8 +133,8 @@ async def update_device_connector(
             return work.db.update(connector, **values)
         audit.note(work, "connector.secret_changed", connector, {}, {"secret": "replaced"})
         cursor = connector.cursor if values["url"] == connector.url else None
-        restart = {"cursor": cursor, "lease_id": None, "lease_expires_at": work.now}
-        return note_contact(work, work.db.update(connector, **values, **restart), outcome)
+        connector = work.db.update(connector, cursor=cursor, **values)
+        return note_contact(work, _watch_afresh(work, connector), outcome)
 
     async def send(_: str) -> DeviceConnector:
         outcome = None
@@ -158,7 +158,11 @@ async def test_device_connector(
     connector = await work.db.get(DeviceConnector, input.connector_id)
 
     async def store(outcome: object, work: Work) -> DeviceConnector:
-        return note_contact(work, await locked_connector(work, connector.id), outcome)
+        current = await locked_connector(work, connector.id)
+        # A watcher whose secret was refused has stopped trying it.
+        if current.working is False and not isinstance(outcome, OutsideFailure):
+            current = _watch_afresh(work, current)
+        return note_contact(work, current, outcome)
 
     async def send(_: str) -> DeviceConnector:
         return await work.desk.transact(work.actor, partial(store, await _look(work, connector)))
@@ -203,3 +207,7 @@ async def devices_of(work: Work, connector: DeviceConnector) -> list[Device]:
 
 def _without_secret(values: Values) -> Values:
     return {name: value for name, value in values.items() if name != "secret"}
+
+
+def _watch_afresh(work: Work, connector: DeviceConnector) -> DeviceConnector:
+    return work.db.update(connector, lease_id=None, lease_expires_at=work.now)

@@ -11,8 +11,9 @@ from domain.rentals.records import AccessCode, Property
 
 _NUMBER = re.compile(r"\d{4,}")
 _KEYPAD_CODE = re.compile(r"\W*\d{4,}\W*")
+# Deleted codes too: one that was abandoned with its lock still opens the door.
 _PINS = AccessCode.select(AccessCode.property_id, AccessCode.pin).where(
-    among(AccessCode.property_id, "properties"), AccessCode.deleted_at.is_(None)
+    among(AccessCode.property_id, "properties")
 )
 
 

@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 from domain.db import Place, Record
 from domain.desk import Work
 from domain.errors import Forbidden, NotFound
-from domain.operations.definition import ANY_MEMBER, Operation, ToolKind
+from domain.operations.definition import ANY_MEMBER, OPERATIONS, Operation, ToolKind
 from domain.operations.inputs import Shape
 
 HELD_FOR_GUEST = "A guest's message started this session, and the call goes beyond their own stay."
@@ -52,6 +52,12 @@ async def perform(work: Work, call: Call, *, approved: bool = False) -> Any:
     if work.guest and not (approved and operation.kind is ToolKind.MUTATION):
         await _confine(work, call, records)
     return await operation.run(work, call.input)
+
+
+async def perform_named(work: Work, name: str, /, **arguments: Any) -> Any:
+    """One operation as a step of another, with the checks and audit entry that it has alone."""
+    operation = OPERATIONS[name]
+    return await perform(work, Call(operation, operation.input.parse(arguments)))
 
 
 async def resolve(work: Work, call: Call) -> list[tuple[str, Record]]:

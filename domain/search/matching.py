@@ -53,7 +53,8 @@ async def saying(work: Work, kind: type[Record], text: str, *within: Condition) 
     if not (words := words_of(text)):
         return kind.table.c[kind.searchable[0]].contains(text, autoescape=True)
     as_typed = await having(work, kind, begun(words))
-    if await work.db.value(kind.select(kind.id).where(as_typed, *within).limit(1)):
+    any_match = kind.select(kind.id).where(as_typed, *within).limit(1)
+    if as_typed is not NEVER and await work.db.value(any_match):
         return as_typed
     return await having(work, kind, misspelled(words))
 

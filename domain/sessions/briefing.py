@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from domain.access.actor import A_GUEST
 from domain.access.records import Organization
 from domain.actions.listing import IS_PENDING
-from domain.actions.masking import masked
+from domain.actions.masking import masked, masked_exactly
 from domain.actions.records import Action, ApprovalStatus
 from domain.desk import Work
 from domain.events.records import Event
@@ -114,7 +114,7 @@ def _done(action: Action) -> Json:
         "arguments": _shortened(action.effective_arguments),
         "outcome": action.execution_status,
     }
-    return masked(done, action.secrets, None)  # type: ignore[no-any-return]
+    return masked_exactly(done, action.secrets or ())  # type: ignore[no-any-return]
 
 
 def _event(event: Event) -> Json:

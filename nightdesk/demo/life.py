@@ -7,7 +7,7 @@ from datetime import timedelta
 from itertools import count, cycle
 
 from domain.actions.records import Action, ApprovalStatus
-from domain.errors import DomainError
+from domain.errors import DomainError, NotFound
 from domain.rentals.records import (
     CheckInState,
     Device,
@@ -103,10 +103,13 @@ class Life:
             await self._company.do("simulateDevice", deviceId=device.id, **{name: value})
 
     async def _devices(self, kind: DeviceType) -> list[Device]:
-        return await self._company.find(Device, Device.type == kind, Device.deleted_at.is_(None))
+        of_kind = Device.type == kind, Device.deleted_at.is_(None)
+        if devices := await self._company.find(Device, *of_kind):
+            return devices
+        raise NotFound(f"No {kind.lower()} is left.")
 
 
 async def _unless_prevented(happen: Happening) -> None:
     # Whoever tries the demo may have deleted or jammed what this needs.
-    with suppress(DomainError, IndexError, ZeroDivisionError):
+    with suppress(DomainError):
         await happen()

@@ -84,7 +84,9 @@ class ActionType:
         "The rule that decided. Null if the tool's mode did.", permission="view_agents"
     )
     approval_status: ApprovalStatus = field("Whether it was allowed to run.")
-    held_reason: str | None = field("Why an Auto call waits for a person after all.")
+    held_reason: str | None = field(
+        "Why an Auto call waits for a person after all.", permission="view_agents"
+    )
     execution_status: ExecutionStatus = field("What came of running it.")
     result: Any | None = field(
         "What the tool returned.", guarding_secrets("result"), permission="view_agents"

@@ -1,6 +1,6 @@
 """A PIN is found however a model runs it into its sentence, and its mask does not betray it."""
 
-from domain.actions.masking import masked
+from domain.actions.masking import SUSPECTED, masked
 from nightdesk.scripted import call, play
 from tests.support.marks import one_database
 from tests.support.rentals import furnish
@@ -32,3 +32,26 @@ async def test_writing_out_every_pin_does_not_show_which_one_is_right(api, model
     }
     briefing = (await fetch(reader, "session", session["id"], "briefing"))["briefing"]
     assert briefing.count('"••••"') == len(guesses)
+
+
+def test_a_suspected_pin_resists_guessing_too_and_no_entry_hides_another():
+    rooms = {str(number): f"room {at}" for at, number in enumerate(range(4815, 4830))}
+    shown = masked(rooms, {"4821": SUSPECTED}, None)
+    assert list(shown.values()) == list(rooms.values())
+    assert list(shown) == ["••••", *(f"•••• ({at})" for at in range(2, 16))]
+
+
+@one_database
+async def test_many_innocent_numbers_are_no_door_code(api, model):
+    home = await furnish(api, "Seaview", "4821")
+    await create_agent(api, auto=["getCode", "createTask"], ask=["notifyTeam"])
+    units = f"Check the alarms in units {list(range(1201, 1212))}."
+    task = call("createTask", name=units, propertyId=home.home, departmentId=home.department)
+    script = play(call("getCode", codeId=home.code), task, call("notifyTeam", text="Done."))
+    _, made, proposed = (await run_session(api, model, script))["actions"]
+    assert made["executionStatus"] == "SUCCEEDED"
+
+    lesson = {"actionId": proposed["id"], "reason": units, "remember": {"scope": "ORGANIZATION"}}
+    guesser = await key_with(api, "approve_actions", "modify_tasks", "modify_memories")
+    assert "look like one" in (await guesser.refused("rejectAction", **lesson)).message
+    await api.mutate("rejectAction", **lesson)

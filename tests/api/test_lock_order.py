@@ -1,10 +1,12 @@
 """Mutations that lock the same two records take them in the same order."""
 
 import asyncio
+from itertools import count
 
 import pytest
 
-from tests.support.scenes import create, create_agent
+from nightdesk.scripted import call, play
+from tests.support.scenes import create, create_agent, run_session
 from tests.support.tool_cases import staff
 
 
@@ -33,3 +35,22 @@ async def test_changes_to_the_same_records_do_not_deadlock(api, monkeypatch):
     for number, status in enumerate(["CANCELLED", "PENDING"] * 3):
         answers = await asyncio.gather(*rivals(f"Take {number}", status), return_exceptions=True)
         assert [each for each in answers if isinstance(each, Exception)] == []
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+async def test_an_agent_changes_the_team_while_its_skill_is_edited(api, model, monkeypatch, caplog):
+    own, agent = await staff(api), await create_agent(api, auto=["updateMemberRole"])
+    skill = await create(api, "Skill", name="Heating", content="Keep it warm.")
+    await api.mutate("setAgentSkills", agentId=agent, skillIds=[skill])
+    monkeypatch.setattr("domain.desk._ATTEMPTS", 1)
+
+    async def work():
+        for _ in range(10):
+            change = call("updateMemberRole", memberId=own.member, roleId=own.role)
+            await run_session(api, model, play(change))
+
+    sessions, takes = asyncio.create_task(work()), count()
+    while not sessions.done():
+        await api.mutate("updateSkill", skillId=skill, content=f"Take {next(takes)}")
+    await sessions
+    assert "deadlock" not in caplog.text.lower()

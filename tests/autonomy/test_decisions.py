@@ -42,7 +42,13 @@ async def test_a_proposal_whose_stay_changed_needs_confirming(api, model, rental
         )
     assert await fetch(api, "device", rental.lock, "locked") == {"locked": True}
 
-    done = await api.mutate("approveAction", OUTCOME, actionId=door["id"], confirmStale=True)
+    confirmed = {"confirmStale": True, "seenStaleReasons": await reasons(api, code)}
+    await api.mutate("cancelReservation", reservationId=later)
+    unseen = await rejects(api, "approveAction", actionId=code["id"], **confirmed)
+    assert unseen == ("CONFLICT", "confirmStale")
+
+    confirmed["seenStaleReasons"] = await reasons(api, door)
+    done = await api.mutate("approveAction", OUTCOME, actionId=door["id"], **confirmed)
     assert list(done.values()) == ["APPROVED", "SUCCEEDED", None, False]
     assert await fetch(api, "device", rental.lock, "locked") == {"locked": False}
 

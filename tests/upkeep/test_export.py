@@ -1,10 +1,12 @@
 import json
 from collections import defaultdict
 
+from domain.export import export
 from nightdesk.scripted import call, play, say
 from tests.support.app import ENCRYPTION_KEY
+from tests.support.marks import one_database
 from tests.support.processes import Install
-from tests.support.rentals import book
+from tests.support.rentals import book, furnish
 from tests.support.scenes import create, create_agent, publish, run_session
 
 
@@ -63,3 +65,22 @@ async def test_export_gives_one_organizations_history_without_its_secrets(
     assert session["turns"][-1]["text"] == "It is ••••."
     assert read["result"]["wifiPassword"] == "••••"
     assert (memory["content"], memory["sessionId"]) == ("Has Wi-Fi", session["id"])
+
+
+@one_database
+async def test_a_propertys_codes_are_masked_in_all_that_is_written_about_it(app, api):
+    site = await furnish(api, "Seaview", "4821")
+    await api.mutate("deleteDevice", deviceId=site.lock)
+    written = {"address": "12 Elm St (box 7391)", "tags": ["box 7391"], "postalCode": "7391"}
+    await api.mutate("updateProperty", propertyId=site.home, lockboxCode="7391", **written)
+    await create(api, "Device", name="Box 7391", type="LOCK", propertyId=site.home)
+    await create(api, "Memory", scope="RESERVATION", scopeId=site.stay, content="7391, then 4821")
+
+    lines = {line["record"]: line async for line in export(app.desk, api.actor.organization_id)}
+    assert [lines["property"][name] for name in written] == [
+        "12 Elm St (box ••••)",
+        ["box ••••"],
+        "7391",
+    ]
+    assert lines["device"]["name"] == "Box ••••"
+    assert lines["memoryVersion"]["content"] == "••••, then ••••"
