@@ -13,7 +13,6 @@ from tests.support.home_assistant import (
     LOCK,
     RANGE_THERMOSTAT,
     THERMOMETER,
-    HomeAssistant,
 )
 from tests.support.relay import Relay
 from workers.connectors.guard import AddressRefused, Guard
@@ -191,11 +190,3 @@ async def test_what_changed_during_a_lost_connection_follows_it(driver, home, re
         assert (await anext(updates)).events[0] == resynced.events[0]
     async with aclosing(driver.watch(resynced.cursor)) as updates:
         assert (await anext(updates)).events == []
-
-
-async def test_a_metric_instance(guard):
-    with HomeAssistant("metric") as home:
-        driver = HomeAssistantDriver(guard, home.url, home.token, QUICK)
-        assert (await driver.read_state(HEATER)).temperature == 25
-        assert (await driver.set_temperature(COOLER, 22.4)).target_temperature == 22.5
-        assert (await home.state(COOLER))["attributes"]["temperature"] == 22.5

@@ -8,13 +8,19 @@ THERMOMETER, LEAK_SENSOR = "sensor.outside_temperature", "binary_sensor.basement
 
 
 class HomeAssistant(InstalledServer):
-    def __init__(self, unit_system="us_customary"):
+    def __init__(self, unit_system="us_customary", ban_after=-1):
+        """`ban_after` counts failed logins. As in Home Assistant, the default never bans."""
         super().__init__("home-assistant")
         self._unit_system = unit_system
+        self._ban_after = ban_after
 
     @property
     def token(self):
-        return (self.folder / "token").read_text()
+        return self.token_of("admin")
+
+    def token_of(self, group):
+        """The groups are admin, users and read-only."""
+        return (self.folder / f"system-{group}.token").read_text()
 
     async def state(self, entity_id):
         return await self._call("GET", f"/api/states/{entity_id}", token=self.token)
@@ -36,7 +42,12 @@ class HomeAssistant(InstalledServer):
         path = f"/api/services/{entity_id.partition('.')[0]}/{service}"
         await self._call("POST", path, {"entity_id": entity_id, **data}, self.token)
 
+    async def arrange(self, service, **data):
+        """Calls one of the test services in run_home_assistant.py."""
+        await self._call("POST", f"/api/services/test/{service}", data, self.token)
+
     def _command(self):
         # -I keeps this folder's modules from shadowing Home Assistant's imports.
         python = [self.installation / "bin" / "python", "-I"]
-        return [*python, SUPPORT / "run_home_assistant.py", str(self.port), self._unit_system]
+        options = [str(self.port), self._unit_system, str(self._ban_after)]
+        return [*python, SUPPORT / "run_home_assistant.py", *options]

@@ -15,17 +15,10 @@ import msgspec
 
 from domain.connectors.driver import CodeSlot, DeviceState, FoundDevice, Mode, Update
 from domain.errors import InvalidInput, OutcomeUnknown, OutsideFailure
-from workers.connectors.driving import (
-    DEFAULT_PACE,
-    Pace,
-    check_target,
-    confirm,
-    is_near,
-    needs_one_target,
-    reconnecting,
-)
+from workers.connectors.driving import DEFAULT_PACE, Pace, confirm, reconnecting
 from workers.connectors.guard import Guard, parse_url
-from workers.connectors.home_assistant_entities import Entity, Tracker, from_celsius, to_celsius
+from workers.connectors.home_assistant_entities import Entity, Tracker
+from workers.connectors.home_assistant_targets import Target
 
 T = TypeVar("T")
 
@@ -94,21 +87,10 @@ class HomeAssistantDriver:
 
     async def set_temperature(self, device_id: str, celsius: float) -> DeviceState:
         thermostat, unit = await self._ready(device_id, "climate")
-        attribute = thermostat.attributes.get
-        state = thermostat.as_state(unit)
-        if state.target_temperature is None and state.target_range:
-            raise needs_one_target(thermostat.name, thermostat.state)
-        lowest, highest = (to_celsius(attribute(end), unit) for end in ("min_temp", "max_temp"))
-        check_target(thermostat.name, celsius, lowest, highest)
-        step = attribute("target_temp_step") or (1 if unit == "°F" else 0.5)
-        target = round(round(from_celsius(celsius, unit) / step) * step, 2)
-        expected = to_celsius(target, unit) or celsius
+        target = Target(thermostat, unit, celsius)
+        data = {"temperature": target.value}
         return await self._command(
-            thermostat,
-            unit,
-            "set_temperature",
-            {"temperature": target},
-            lambda state: is_near(state.target_temperature, expected),
+            thermostat, unit, "set_temperature", data, target.is_confirmed_by
         )
 
     async def set_mode(self, device_id: str, mode: Mode) -> DeviceState:

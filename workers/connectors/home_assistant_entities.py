@@ -83,6 +83,11 @@ class Entity(msgspec.Struct, frozen=True):
                 return DeviceKind.SENSOR
         return None
 
+    def celsius(self, attribute: str, unit: str) -> float | None:
+        """A thermostat's state stays in the old unit for a while if the instance's changes."""
+        stated = str(self.attributes.get("temperature_unit"))
+        return to_celsius(self.attributes.get(attribute), stated if stated in _SCALES else unit)
+
     def as_device(self, unit: str) -> FoundDevice | None:
         if self.kind is None:
             return None
@@ -92,25 +97,24 @@ class Entity(msgspec.Struct, frozen=True):
         """`unit` is the instance's, which thermostats use. A sensor names its own."""
         if self.state == "unavailable":
             return DeviceState(online=False)
-        attribute = self.attributes.get
         match self.domain:
             case "lock":
                 jammed = self.state == "jammed"
                 return DeviceState(online=True, locked=_LOCKED.get(self.state), jammed=jammed)
             case "climate":
-                low = to_celsius(attribute("target_temp_low"), unit)
-                high = to_celsius(attribute("target_temp_high"), unit)
+                low = self.celsius("target_temp_low", unit)
+                high = self.celsius("target_temp_high", unit)
                 return DeviceState(
                     online=True,
-                    temperature=to_celsius(attribute("current_temperature"), unit),
-                    target_temperature=to_celsius(attribute("temperature"), unit),
+                    temperature=self.celsius("current_temperature", unit),
+                    target_temperature=self.celsius("temperature", unit),
                     target_range=None if low is None or high is None else (low, high),
                     mode=_MODES.get(self.state),
                 )
             case "binary_sensor":
                 return DeviceState(online=True, alerting=_ALERTING.get(self.state))
             case _:
-                reading = to_celsius(self.state, attribute("unit_of_measurement"))
+                reading = to_celsius(self.state, self.attributes.get("unit_of_measurement"))
                 return DeviceState(online=True, temperature=reading)
 
 
