@@ -22,8 +22,6 @@ from workers.connectors.home_assistant_targets import Target
 
 T = TypeVar("T")
 
-# Errors raised before a service reaches the device. After any other, it may have acted.
-REFUSALS = frozenset({"invalid_format", "not_found", "service_validation_error", "unauthorized"})
 BAD_TOKEN = "Home Assistant did not accept the access token."
 NOT_HOME_ASSISTANT = "The answer is not Home Assistant's. Check the address."
 LOST = "The connection to Home Assistant was lost."
@@ -40,6 +38,20 @@ class _Config(msgspec.Struct):
 class _Error(msgspec.Struct):
     code: str
     message: str
+    translation_domain: str | None = None
+    translation_placeholders: dict[str, Any] | None = None
+
+    def is_refusal_of(self, entity: Entity) -> bool:
+        """Whether Home Assistant's own checks stopped the call before it reached `entity`.
+
+        A group, a script or an integration raises the same codes after it has moved a device.
+        """
+        if self.code != "service_validation_error":
+            return self.code == "not_found"
+        if named := (self.translation_placeholders or {}).get("entity_id"):
+            is_core = self.translation_domain in (entity.domain, "homeassistant")
+            return is_core and named == entity.entity_id
+        return self.translation_domain == entity.domain
 
 
 class _Change(msgspec.Struct):
@@ -143,7 +155,7 @@ class HomeAssistantDriver:
         def is_done(entity: Entity) -> bool:
             state = entity.as_state(unit)
             # A jam left from an earlier command says nothing of this one.
-            if state.jammed and entity.last_updated != before.last_updated:
+            if state.jammed and entity.last_changed != before.last_changed:
                 raise OutsideFailure(f"{entity.name} is jammed.")
             return is_wanted(state)
 
@@ -168,7 +180,7 @@ class HomeAssistantDriver:
             except OutsideFailure as failure:
                 raise OutcomeUnknown(f"The command was sent. {failure.message}") from None
         if answer.error:
-            kind = OutsideFailure if answer.error.code in REFUSALS else OutcomeUnknown
+            kind = OutsideFailure if answer.error.is_refusal_of(entity) else OutcomeUnknown
             raise kind(f"Home Assistant answered: {answer.error.message}")
 
     @asynccontextmanager

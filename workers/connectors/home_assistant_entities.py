@@ -56,6 +56,8 @@ class Entity(msgspec.Struct, frozen=True):
     entity_id: str
     state: str
     attributes: dict[str, Any]
+    # `last_updated` also moves when only an attribute changes.
+    last_changed: datetime
     last_updated: datetime
 
     @property
@@ -187,4 +189,5 @@ class Tracker:
 
 
 def _gone(entity_id: str) -> Entity:
-    return Entity(entity_id, "unavailable", {}, datetime.now(UTC))
+    now = datetime.now(UTC)
+    return Entity(entity_id, "unavailable", {}, now, now)
