@@ -23,6 +23,10 @@ from workers.connectors.home_assistant_targets import Target
 T = TypeVar("T")
 
 BAD_TOKEN = "Home Assistant did not accept the access token."
+BANNED = (
+    "Home Assistant, or a proxy before it, forbids this server's address. "
+    "Look for it in ip_bans.yaml."
+)
 NOT_HOME_ASSISTANT = "The answer is not Home Assistant's. Check the address."
 LOST = "The connection to Home Assistant was lost."
 
@@ -78,6 +82,7 @@ class HomeAssistantDriver:
         self._api = parse_url(url) / "api"
         self._token = token.strip()
         self._pace = pace
+        self._is_token_refused = False
         if not re.fullmatch(r"[!-~]+", self._token):
             raise InvalidInput("Give a long-lived access token from Home Assistant.", "secret")
 
@@ -188,7 +193,9 @@ class HomeAssistantDriver:
         patience = self._pace.patience
         async with self._guard.websocket(str(self._api / "websocket"), timeout=patience) as opened:
             socket = _Socket(opened, patience)
-            await socket.sign_in(self._token)
+            if not await socket.sign_in(self._token):
+                self._is_token_refused = True
+                raise OutsideFailure(BAD_TOKEN)
             yield socket
 
     async def _unit(self) -> str:
@@ -201,14 +208,21 @@ class HomeAssistantDriver:
         return await self._get(f"states/{device_id}", Entity, missing)
 
     async def _get(self, path: str, shape: type[T], missing: str = NOT_HOME_ASSISTANT) -> T:
+        # Each try counts towards a ban of this server's address, and time takes none back.
+        if self._is_token_refused:
+            raise OutsideFailure(BAD_TOKEN)
         reply = await self._guard.fetch(
             str(self._api / path),
             headers={"Authorization": f"Bearer {self._token}"},
             timeout=self._pace.patience,
         )
+        if reply.status == 401:
+            self._is_token_refused = True
         if reply.status != 200:
             other = f"Home Assistant answered with status {reply.status}."
-            raise OutsideFailure({401: BAD_TOKEN, 404: missing}.get(reply.status, other))
+            raise OutsideFailure(
+                {401: BAD_TOKEN, 403: BANNED, 404: missing}.get(reply.status, other)
+            )
         return _decode(reply.body, shape)
 
 
@@ -220,12 +234,11 @@ class _Socket:
         self._patience = patience
         self._last_id = 0
 
-    async def sign_in(self, token: str) -> None:
+    async def sign_in(self, token: str) -> bool:
         answer = await self._exchange(
             {"type": "auth", "access_token": token}, lambda it: it.type != "auth_required"
         )
-        if answer.type != "auth_ok":
-            raise OutsideFailure(BAD_TOKEN)
+        return answer.type == "auth_ok"
 
     async def ask(self, command: str, **fields: object) -> _Message:
         self._last_id += 1
