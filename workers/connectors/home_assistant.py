@@ -1,6 +1,6 @@
 """The device driver for Home Assistant.
 
-States are read over REST. Commands go over the WebSocket, because only there does a refusal come
+A state is read over REST. Commands go over the WebSocket, because only there does a refusal come
 with its reason. A service call succeeds on a jammed lock too, so the state that follows decides.
 """
 
@@ -16,7 +16,7 @@ import msgspec
 from domain.connectors.driver import CodeSlot, DeviceState, FoundDevice, Mode, Update
 from domain.errors import InvalidInput, OutcomeUnknown, OutsideFailure
 from workers.connectors.driving import DEFAULT_PACE, Pace, confirm, reconnecting
-from workers.connectors.guard import Guard, parse_url
+from workers.connectors.guard import MAX_BYTES, Guard, parse_url
 from workers.connectors.home_assistant_entities import Entity, Tracker
 from workers.connectors.home_assistant_targets import Target
 
@@ -29,6 +29,7 @@ BANNED = (
 )
 NOT_HOME_ASSISTANT = "The answer is not Home Assistant's. Check the address."
 LOST = "The connection to Home Assistant was lost."
+TOO_BIG = aiohttp.WSCloseCode.MESSAGE_TOO_BIG
 
 
 class _Units(msgspec.Struct):
@@ -88,7 +89,9 @@ class HomeAssistantDriver:
 
     async def discover(self) -> list[FoundDevice]:
         unit = await self._unit()
-        entities = await self._get("states", list[Entity])
+        # Over REST, one state that JSON cannot hold fails the whole list.
+        async with self._connect() as socket:
+            entities = await socket.entities()
         return [device for entity in entities if (device := entity.as_device(unit))]
 
     async def read_state(self, device_id: str) -> DeviceState:
@@ -130,7 +133,7 @@ class HomeAssistantDriver:
             # Subscribing first leaves no gap, and the snapshot covers the events ahead of it.
             await socket.require("subscribe_events", event_type="core_config_updated")
             await socket.require("subscribe_events", event_type="state_changed")
-            yield tracker.resync(_decode(await socket.require("get_states"), list[Entity]))
+            yield tracker.resync(await socket.entities())
             while True:
                 event = (await socket.receive()).event
                 if event is None:
@@ -253,8 +256,14 @@ class _Socket:
             raise OutsideFailure(f"Home Assistant refused {command}: {answer.error.message}")
         return answer.result
 
+    async def entities(self) -> list[Entity]:
+        return _decode(await self.require("get_states"), list[Entity])
+
     async def receive(self) -> _Message:
         frame = await self._connection.receive()
+        error = frame.data
+        if isinstance(error, aiohttp.WebSocketError) and error.code == TOO_BIG:
+            raise OutsideFailure(f"Home Assistant sent more than {MAX_BYTES:,} bytes at once.")
         if frame.type is not aiohttp.WSMsgType.TEXT:
             raise OutsideFailure(LOST)
         return _decode(frame.data, _Message)
