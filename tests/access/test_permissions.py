@@ -147,6 +147,17 @@ async def test_deciding_shows_nothing_that_the_agent_read_or_wrote(api, model, s
     assert all("Private" in str(each["result"]) for each in decided)
 
 
+async def test_deciding_does_not_name_the_rule_that_held_the_call(api, model, keys):
+    agent = await create_agent(api, auto=["notifyTeam"])
+    rule = {"toolName": "notifyTeam", "name": "Private", "condition": "true", "effect": "ASK"}
+    await api.mutate("addApprovalRule", agentId=agent, **rule)
+    [held] = (await run_session(api, model, play(call("notifyTeam", text="Hi"))))["actions"]
+    approver = await keys.holding(["approve_actions", "modify_tasks"])
+    refusal = await approver.refused("approveAction", "heldReason", actionId=held["id"])
+    assert refusal.code == "FORBIDDEN"
+    assert "Private" in str(await nodes(api, "actions", "heldReason"))
+
+
 async def test_an_mcp_servers_tools_are_listed_only_for_those_who_may_view_them(ids, keys):
     for permissions, is_shown in [([], False), (["view_agents"], True)]:
         tools = await (await keys.holding(permissions)).query("{ tools { name } }")

@@ -138,6 +138,23 @@ async def test_an_unchanged_draft_differs_in_nothing(api, model, rental):
 
 
 @one_database
+async def test_a_draft_is_adopted_whole_or_not_at_all(api, model, rental):
+    agent = await create_agent(api, auto=["getDevice"])
+    await session_of(api, model, call("getDevice", deviceId=rental.lock))
+    kept, gone = [await create(api, "Skill", name=name, content="Warm.") for name in "AB"]
+    draft = {"agentId": agent, "instructions": "Be careful.", "model": "scripted-other"}
+    good, spoilt = [
+        (await api.mutate("startReplay", "id", **draft, skillIds=[skill]))["id"]
+        for skill in (kept, gone)
+    ]
+    await api.mutate("deleteSkill", skillId=gone)
+    assert await rejects(api, "adoptReplayDraft", replayId=spoilt) == ("NOT_FOUND", "skillIds")
+    assert await fetch(api, "agent", agent, "version { number }") == {"version": {"number": 1}}
+    live = await api.mutate("adoptReplayDraft", "instructions model skills { id }", replayId=good)
+    assert list(live.values()) == ["Be careful.", "scripted-other", [{"id": kept}]]
+
+
+@one_database
 async def test_another_spelling_of_a_time_is_the_same_call(api, model, rental):
     agent = await create_agent(api, ask=["updateTask"])
 

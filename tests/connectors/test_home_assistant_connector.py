@@ -156,6 +156,27 @@ async def test_one_worker_watches_and_the_next_misses_nothing(database_url, mode
             await readings(second.anonymous.with_key(api.key), 55, 60, 65)
 
 
+@one_database
+async def test_a_passing_test_resumes_a_watch_whose_token_was_refused(app, api, home):
+    connector, thermometer = await link(app, api, home, THERMOMETER)
+    await home.arrange("set_users_active", active=False)
+    try:
+        change = {"connectorId": connector, "secret": home.token_of("users")}
+        saved = await api.mutate("updateDeviceConnector", "lastErrorAt", **change)
+        app.clock.advance(seconds=5)
+
+        async def the_watcher_was_refused():
+            return await fetch(api, "deviceConnector", connector, "lastErrorAt") != saved
+
+        await eventually(the_watcher_was_refused)
+    finally:
+        await home.arrange("set_users_active", active=True)
+    await api.mutate("testDeviceConnector", connectorId=connector)
+    app.clock.advance(seconds=5)
+    await home.report(THERMOMETER, "41")
+    await until(api, "device", thermometer, temperature=41)
+
+
 async def test_setting_up_changing_and_deleting(app, api, home):
     new = {"name": "Cabin", "provider": "HOME_ASSISTANT", "secret": "wrong"}
     # Only 127.0.0.1 is allowed, and a refused address is never dialled.

@@ -18,6 +18,14 @@ async def test_an_agents_permissions_follow_its_tools(api):
     assert await permissions() == ["view_devices"]
 
 
+@on_one_database
+async def test_an_edit_of_an_older_version_is_refused(api):
+    edit = {"agentId": await create_agent(api), "expectedVersion": 1}
+    await api.mutate("updateAgent", **edit, instructions="First.")
+    assert (await api.refused("updateAgent", **edit, instructions="Second.")).code == "CONFLICT"
+    assert await fetch(api, "agent", edit["agentId"], "instructions") == {"instructions": "First."}
+
+
 async def test_an_event_type_has_one_agent_at_a_time(api):
     stream = {"eventType": "custom.ping"}
     first = await create_agent(api, name="Climate")

@@ -92,7 +92,13 @@ def add_test_services(hass):
     async def write_huge_state(call):
         hass.states.async_set(call.data["entity_id"], "on", {"text": "x" * call.data["size"]})
 
-    for service in (set_units, write_unencodable_state, write_huge_state):
+    async def set_users_active(call):
+        """Ordinary users only. Unlike Home Assistant's own switch, it keeps their tokens."""
+        for user in await hass.auth.async_get_users():
+            if [group.id for group in user.groups] == [GROUP_ID_USER]:
+                user.is_active = call.data["active"]
+
+    for service in (set_units, write_unencodable_state, write_huge_state, set_users_active):
         hass.services.async_register("test", service.__name__, service)
 
 
