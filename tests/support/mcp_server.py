@@ -7,7 +7,9 @@ from contextlib import nullcontext
 import uvicorn
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
-from starlette.responses import PlainTextResponse
+from mcp.server.streamable_http import EventMessage, EventStore
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse
 
 from tests.support.waiting import eventually
 
@@ -24,16 +26,47 @@ def text(content, **fields):
     return types.CallToolResult(content=[types.TextContent(type="text", text=content)], **fields)
 
 
+def status(code, **headers):
+    return lambda _: PlainTextResponse("No.", code, headers)
+
+
+def answer(**result):
+    """Sends a result as it is given. The SDK's server would refuse to send a malformed one."""
+    return lambda request: JSONResponse({"jsonrpc": "2.0", "id": request["id"], "result": result})
+
+
+class Events(EventStore):
+    def __init__(self):
+        self._events = []
+
+    async def store_event(self, stream_id, message):
+        self._events.append((stream_id, message))
+        return str(len(self._events))
+
+    async def replay_events_after(self, last_event_id, send_callback):
+        seen = int(last_event_id)
+        resumed, _ = self._events[seen - 1]
+        for number, (stream_id, message) in enumerate(self._events[seen:], seen + 1):
+            if stream_id == resumed and message:
+                await send_callback(EventMessage(message, str(number)))
+        return resumed
+
+
 class McpServer:
     """Change `tools` freely. `calls` lists what ran. `legacy` speaks the older, stateful protocol.
 
-    `call_status` makes a gateway in front of it answer tool calls with that HTTP status.
+    A gateway stands in front. `received` lists the JSON-RPC or HTTP methods that reach it, and
+    `instead` maps one to a function that gives the gateway's own response.
+    `pages` maps each cursor to its tools and the next cursor, and `then` ends every tool's body.
     """
 
-    def __init__(self, *, legacy=False, json_response=False):
+    def __init__(self, *, legacy=False, json_response=False, resumable=False):
         self.headers = {"Authorization": f"Bearer {TOKEN}"}
         self.calls = []
-        self.call_status = None
+        self.received = []
+        self.instead = {"server/discover": status(400)} if legacy else {}
+        self.pages = None
+        self.then = None
         self.tools = [
             tool("order_supplies", "Orders supplies.", item={"type": "string"}),
             tool("sold_out", "Reports a failure."),
@@ -41,10 +74,13 @@ class McpServer:
             tool("hang", "Never answers."),
             tool("flood", "Answers with this many bytes.", size={"type": "integer"}),
         ]
-        self._legacy = legacy
         self._closing = asyncio.Event()
         server = Server("supplies", on_list_tools=self._list, on_call_tool=self._call)
-        self._app = server.streamable_http_app(json_response=json_response)
+        self.app = server.streamable_http_app(
+            json_response=json_response,
+            event_store=Events() if resumable else None,
+            retry_interval=10,
+        )
 
     async def __aenter__(self):
         listener = socket.create_server(("127.0.0.1", 0))
@@ -62,36 +98,47 @@ class McpServer:
         self._server.should_exit = True
         await self._serving
 
-    async def _gateway(self, scope, receive, send):
-        status = self._refusal(dict(scope["headers"])) if scope["type"] == "http" else None
-        await (PlainTextResponse("No.", status) if status else self._app)(scope, receive, send)
+    async def stall(self, *_):
+        await self._closing.wait()
 
-    def _refusal(self, headers):
-        if headers.get(b"authorization") != f"Bearer {TOKEN}".encode():
-            return 401
-        method = headers.get(b"mcp-method")
-        if self._legacy and method == b"server/discover":
-            return 400
-        return self.call_status if method == b"tools/call" else None
+    async def _gateway(self, scope, receive, send):
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        request = Request(scope, receive)
+        unread = [{"type": "http.request", "body": await request.body()}]
+        message = await request.json() if request.method == "POST" else {}
+        method = message.get("method", request.method)
+        self.received.append(method)
+        respond = self.instead.get(method)
+        if request.headers.get("authorization") != self.headers["Authorization"]:
+            respond = status(401)
+
+        async def receive_again():
+            return unread.pop() if unread else await receive()
+
+        return await (respond(message) if respond else self.app)(scope, receive_again, send)
 
     async def _list(self, _context, params):
+        if self.pages:
+            tools, cursor = self.pages[params.cursor if params else None]
+            return types.ListToolsResult(tools=tools, next_cursor=cursor)
         start = int(params.cursor) if params and params.cursor else 0
         end = start + PAGE_SIZE
         cursor = str(end) if end < len(self.tools) else None
         return types.ListToolsResult(tools=self.tools[start:end], next_cursor=cursor)
 
-    async def _call(self, _context, params):
+    async def _call(self, context, params):
         arguments = params.arguments or {}
-        if params.name == "order_supplies" and "item" not in arguments:
-            raise MCPError(types.INVALID_PARAMS, "item is required")
         self.calls.append((params.name, arguments))
+        if self.then and (result := await self.then(context)):
+            return result
         match params.name:
             case "sold_out":
                 return text("No towels left.", is_error=True)
             case "crash":
                 raise MCPError(types.INTERNAL_ERROR, "The till broke.")
             case "hang":
-                await self._closing.wait()
+                await self.stall()
             case "flood":
                 return text("x" * arguments["size"])
         return text(f"Ordered {arguments.get('item')}.", structured_content={"order": 1})
