@@ -67,7 +67,7 @@ PROPERTIES_PER_IMPORT = 2_000
 IMPORT_PROBLEMS = 1_000
 """Problems that an import lists. The rest are counted."""
 MCP_DEFINITION_BYTES = 20_000
-"""An MCP tool's description and input schema together."""
+"""An MCP tool's name, description and input schema together."""
 MCP_RESULT_CHARACTERS = 20_000
 """What an MCP tool answers. The rest is cut off, and the model is told."""
 BODY_BYTES = 70_000_000

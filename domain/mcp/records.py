@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from domain.actions.masking import masked
 from domain.db import Col, Record, column, index, reference, sealed, unscoped_index
 from domain.desk import Desk
+from domain.errors import DomainError
 from domain.mcp.client import Client, McpClients, OfferedTool
 from domain.web import host_of
 
@@ -13,6 +14,7 @@ PREFIX = "mcp_"
 """Starts the name of every MCP tool, and of none of ours."""
 PERMISSION = "use_mcp_tools"
 
+_LONGEST_ERROR = 2000
 _SHORTEST_SECRET = 8
 
 
@@ -56,6 +58,10 @@ class McpServer(Record, table="mcp_servers", prefix="mcp", viewed_with="view_con
         words.append(address.password or "")
         secrets = {word: "" for word in words if len(word) >= _SHORTEST_SECRET}
         return str(masked(text, secrets, None))
+
+    def account_of(self, error: DomainError) -> str:
+        """Cut only after masking, since half a secret would not be recognized."""
+        return self.without_secrets(error.message)[:_LONGEST_ERROR]
 
 
 class McpTool(Record, table="mcp_tools", prefix="mcptool", viewed_with="view_connectors"):

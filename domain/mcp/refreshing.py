@@ -36,7 +36,7 @@ _DUE = (
 async def ask(desk: Desk, server: McpServer) -> Offer:
     offer = await tried((await server.client(desk)).list_tools())
     if isinstance(offer, OutsideFailure):
-        return OutsideFailure(server.without_secrets(offer.message))
+        return OutsideFailure(server.account_of(offer))
     return offer
 
 

@@ -78,7 +78,7 @@ async def _run(tool: McpTool, work: Work, input: _Arguments) -> Outside[dict[str
         try:
             outcome = await client.call_tool(offered.name, input.values, offered.fingerprint)
         except (OutsideFailure, OutcomeUnknown) as error:
-            outcome = type(error)(server.without_secrets(error.message))
+            outcome = type(error)(server.account_of(error))
         with suppress(Unavailable):  # The call's own outcome matters more than this note.
             await desk.transact(actor, partial(_note, server.id, outcome))
         if not isinstance(outcome, McpResult):

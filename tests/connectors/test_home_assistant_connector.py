@@ -157,13 +157,13 @@ async def test_one_worker_watches_and_the_next_misses_nothing(database_url, mode
 
 
 @one_database
+@pytest.mark.parametrize("settings", [{"allowed_addresses": ["127.0.0.1"], "lease_seconds": 3}])
 async def test_a_passing_test_resumes_a_watch_whose_token_was_refused(app, api, home):
     connector, thermometer = await link(app, api, home, THERMOMETER)
     await home.arrange("set_users_active", active=False)
     try:
         change = {"connectorId": connector, "secret": home.token_of("users")}
         saved = await api.mutate("updateDeviceConnector", "lastErrorAt", **change)
-        app.clock.advance(seconds=5)
 
         async def the_watcher_was_refused():
             return await fetch(api, "deviceConnector", connector, "lastErrorAt") != saved
@@ -172,7 +172,6 @@ async def test_a_passing_test_resumes_a_watch_whose_token_was_refused(app, api, 
     finally:
         await home.arrange("set_users_active", active=True)
     await api.mutate("testDeviceConnector", connectorId=connector)
-    app.clock.advance(seconds=5)
     await home.report(THERMOMETER, "41")
     await until(api, "device", thermometer, temperature=41)
 

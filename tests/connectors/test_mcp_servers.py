@@ -47,7 +47,7 @@ async def test_tools_are_disabled_until_enabled_then_checked_run_and_logged(api,
         call(ORDER, item="towels"),
         call(ORDER, item=3),
         call(FLOOD, size=50_000),
-        call(SOLD_OUT),
+        call(SOLD_OUT, excuse=f"{TOKEN} " * 1000),
         call(CRASH),
     ]
     session = await run_session(api, model, play(calls))
@@ -57,6 +57,7 @@ async def test_tools_are_disabled_until_enabled_then_checked_run_and_logged(api,
     assert len(flooded["result"]["text"]) == limits.MCP_RESULT_CHARACTERS
     assert "Cut short" in flooded["result"]["more"]
     assert (failed["executionStatus"], crashed["executionStatus"]) == ("FAILED", "UNKNOWN")
+    assert re.fullmatch("sold_out failed: [• ]{1983}", failed["error"]), "masked, then cut"
     assert [name for name, _ in server.calls] == ["flood", "sold_out", "crash"]
 
     it = {"actionId": proposed["id"]}

@@ -134,7 +134,7 @@ class McpServer:
             return result
         match params.name:
             case "sold_out":
-                return text("No towels left.", is_error=True)
+                return text(arguments.get("excuse", "No towels left."), is_error=True)
             case "crash":
                 raise MCPError(types.INTERNAL_ERROR, "The till broke.")
             case "hang":

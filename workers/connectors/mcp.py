@@ -16,7 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from domain.errors import InvalidInput, OutcomeUnknown
 from domain.mcp.client import McpResult, OfferedTool, ToolChanged, ToolFailed
 from workers.connectors.guard import MAX_BYTES, Guard, parse_url
-from workers.connectors.mcp_delivery import MAX_ERROR_LENGTH, Delivery
+from workers.connectors.mcp_delivery import Delivery
 from workers.connectors.mcp_listing import all_tools, drop_malformed_tools
 
 TIMEOUT_SECONDS = 60.0
@@ -75,7 +75,7 @@ class McpClient:
         if result.is_error:
             if not text and result.structured_content is not None:
                 text = json.dumps(result.structured_content, ensure_ascii=False)
-            raise ToolFailed(f"{name} failed: {text[:MAX_ERROR_LENGTH]}")
+            raise ToolFailed(f"{name} failed: {text}")
         return McpResult(text, result.structured_content)
 
     @asynccontextmanager

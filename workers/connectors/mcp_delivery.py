@@ -14,7 +14,6 @@ from workers.connectors.guard import Guard
 from workers.connectors.transports import Httpx2Transport
 
 CLOSING_SECONDS = 2.0
-MAX_ERROR_LENGTH = 2000
 # These turn a request down. A gateway sends others, such as 408 and 424, after passing it on.
 _REFUSALS = frozenset({400, 401, 402, 403, 404, 405, 406, 407, 410, 413, 414, 415, 421, 429, 431})
 _REDIRECTS = "The MCP server redirects elsewhere. Give its final address."
@@ -88,7 +87,7 @@ class Delivery(httpx2.AsyncBaseTransport):
                 return _REDIRECTS
             case MCPError():
                 status = f" (status {self._status})" if (self._status or 0) >= 400 else ""
-                return f"The MCP request failed{status}: {error.message[:MAX_ERROR_LENGTH]}"
+                return f"The MCP request failed{status}: {error.message}"
             case _:
                 return "The MCP server's answer was not one that Nightdesk can use."
 
