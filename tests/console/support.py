@@ -89,6 +89,12 @@ async def shows(page, *texts):
         await expect(page.get_by_role("main")).to_contain_text(text)
 
 
+async def shows_later(page, *texts):
+    """For what a screen finds out by asking again. Needs `page.clock.install()`."""
+    await page.clock.fast_forward("00:05")
+    await shows(page, *texts)
+
+
 async def invite(api, name, role):
     [role_id] = [
         each["id"] for each in await nodes(api, "roles", "id name") if each["name"] == role

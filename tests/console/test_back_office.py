@@ -2,11 +2,12 @@ import re
 
 from playwright.async_api import expect
 
-from tests.console.support import fill_in, press, shows, submit, visit
+from tests.console.support import fill_in, press, shows, shows_later, submit, visit
 from tests.support.scenes import create, nodes
 
 
 async def test_a_property_is_set_up_and_run(page, api):
+    await page.clock.install()
     await visit(page, "/settings/organization")
     departments = page.locator("section", has_text="Departments")
     await press(departments, "Add")
@@ -41,13 +42,31 @@ async def test_a_property_is_set_up_and_run(page, api):
     await page.mouse.up(click_count=2)
     await submit(page, "Edit", {"Guests": "2"}, "Save")
     assert await nodes(api, "reservations", "checkInState") == [{"checkInState": "CHECKED_IN"}]
+
+    # The open page follows what happens elsewhere, and keeps what is typed.
+    [stay] = await nodes(api, "reservations", "id")
+    wrote = {"type": "reservation.guest_message", "reservationId": stay["id"]}
+    await api.mutate("publishEvents", events=[wrote | {"payload": {"message": "Any towels?"}}])
+    await shows_later(page, "Any towels?")
+    await api.mutate("cancelReservation", reservationId=stay["id"], reason="Snowed in")
+    await shows_later(page, "Snowed in")
     await expect(page.get_by_label("Message to the guest")).to_have_value("Half a thought")
 
     await visit(page, "/tasks")
     await create(api, "Property", name="Added since", timezone="Europe/Lisbon")
     task = {"Property": "Added since", "Task": "Mop", "Department": "Cleaning"}
     await submit(page, "New task", task | {"Due": "2031-07-01T09:30"}, "Add")
-    await press(page, "Done")
+    [mop] = await nodes(api, "tasks", "property { id } department { id }")
+    place = {f"{name}Id": record["id"] for name, record in mop.items()}
+    await page.clock.pause_at(await page.evaluate("Date.now() / 1000") + 60)
+    newer = await create(api, "Task", name="Sweep", **place)
+    await shows_later(page, "Sweep")
+    await page.get_by_role("button", name="Done").first.click()  # Mop's was here a moment ago.
+    await expect(page.locator(".toast")).to_contain_text("The list has just changed")
+    await page.clock.run_for(1000)
+    await page.clock.resume()
+    await api.mutate("deleteTask", taskId=newer)
+    await press(page.get_by_role("row", name="Mop"), "Done")
     await shows(page, "No open tasks")
     [stored] = await nodes(api, "tasks", "status dueAt")
     assert (stored["status"], stored["dueAt"][:16]) == ("COMPLETED", "2031-07-01T08:30")

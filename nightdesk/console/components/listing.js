@@ -1,20 +1,24 @@
 import { fetchPage } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
+import { poll } from "../lib/fresh.js";
 import { button, linkButton } from "./button.js";
 import { filterBar } from "./filters.js";
 import { empty, notice } from "./layout.js";
 import { table } from "./table.js";
+import { toast } from "./toast.js";
 
 const PAGE = 50;
 const LARGEST_PAGE = 250;
+const REACTION_MS = 700;
 
 /**
  * A connection as a filterable table that loads page by page.
  *
  * `source` is { field, type, selection }, `within` is a fixed part of the filter, and `nothing`
- * is the empty state. The rest goes to `table`. Gives { element, reload, filter }.
+ * is the empty state. With `signal`, it follows changes until that aborts. The rest goes to `table`.
+ * Gives { element, reload, filter }.
  */
-export async function listing({ source, filters = [], within, nothing, ...layout }) {
+export async function listing({ source, filters = [], within, nothing, signal, ...layout }) {
   filters = filters.flat().filter(Boolean);
   const body = h("div.listing");
   const bar = filterBar(filters, start);
@@ -22,6 +26,7 @@ export async function listing({ source, filters = [], within, nothing, ...layout
   let rows = [];
   let drawn;
   let latest;
+  let shiftedAt = -Infinity;
 
   async function load({ after, first = PAGE } = {}) {
     const request = (latest = Symbol());
@@ -55,7 +60,22 @@ export async function listing({ source, filters = [], within, nothing, ...layout
     if (rows.length && filters.length) bar.element.hidden = false;
   }
 
+  async function follow() {
+    const before = rows;
+    await reload();
+    if (before.some(({ id }, index) => id !== rows[index]?.id)) shiftedAt = performance.now();
+  }
+
+  /** A row's button acts at once, and the press may have been meant for the row that was there. */
+  function refuseAfterShift(event) {
+    if (performance.now() - shiftedAt > REACTION_MS || !event.target.closest("td .button")) return;
+    event.stopPropagation();
+    toast("The list has just changed. Check the row, and press again.");
+  }
+
   await start();
+  if (signal) poll(signal, follow);
+  body.addEventListener("click", refuseAfterShift, { capture: true });
   const isNarrowed = bar.isUsed() || filters.some((each) => each.unset);
   bar.element.hidden = !filters.length || (!rows.length && !isNarrowed);
   return { element: h("div.stack", bar.element, body), filter, reload };

@@ -45,8 +45,8 @@ const EXPORTED = {
   Id: (action) => action.id,
 };
 
-export default async function actionLog() {
-  const list = await actionList();
+export default async function actionLog({ signal }) {
+  const list = await actionList(signal);
   const exporter = button("Export CSV", async () => {
     const selection = `${ACTION} result executedAt`;
     const actions = await fetchAll({ ...SOURCE, selection, filter: list.filter() });
@@ -56,9 +56,10 @@ export default async function actionLog() {
   return page({ title: "Action log", actions: exporter }, list.element);
 }
 
-export async function actionList(agentId) {
+export async function actionList(signal, agentId) {
   const tools = choices(...(await loadTools()).map(({ name }) => name));
   return listing({
+    signal,
     source: SOURCE,
     within: agentId && { agentIds: [agentId] },
     filters: [

@@ -4,10 +4,10 @@ import { page } from "../components/layout.js";
 import { listing } from "../components/listing.js";
 import { time } from "../components/time.js";
 import { h } from "../lib/dom.js";
-import { every, paced } from "../lib/pace.js";
 
 export default async function notices({ signal }) {
   const list = await listing({
+    signal,
     source: {
       field: "teamNotices",
       type: "TeamNotice",
@@ -31,6 +31,5 @@ export default async function notices({ signal }) {
       text: "Give an agent the Notify team tool, and what it wants you to know appears here.",
     },
   });
-  every(10_000, signal, paced(list.reload));
   return page({ title: "Notices" }, list.element);
 }

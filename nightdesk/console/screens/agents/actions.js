@@ -1,7 +1,7 @@
 import { actionList } from "../actions.js";
 import { agentPage, loadAgent } from "./frame.js";
 
-export default async function actions({ params: { id } }) {
-  const [agent, list] = await Promise.all([loadAgent(id), actionList(id)]);
+export default async function actions({ params: { id }, signal }) {
+  const [agent, list] = await Promise.all([loadAgent(id), actionList(signal, id)]);
   return agentPage(agent, list.element);
 }

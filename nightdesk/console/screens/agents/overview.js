@@ -3,24 +3,23 @@ import { facts, figures, meta, notice, section } from "../../components/layout.j
 import { time } from "../../components/time.js";
 import { query } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { followed } from "../../lib/fresh.js";
 import { day, duration } from "../../lib/time.js";
 import { compact, count, dollars, eventName, modelName, percent } from "../../lib/words.js";
 import { agentPage, loadAgent } from "./frame.js";
 
 const USAGE =
   "tokens tokenLimit sessionCount eventCount actionCount estimatedCost cacheHitRate resetsAt";
+const SELECTION = `model eventTypes tools { mode } dailyUsage { ${USAGE} } monthlyUsage { ${USAGE} }
+  health { problems { kind message } waitingEvents oldestWaitingSeconds }`;
 const DAYS = "query($id: ID!) { usageByDay(agentId: $id, days: 30) { day tokens estimatedCost } }";
 const REMEDIES = {
   OVER_BUDGET: ["Change the budget", "settings"],
   NO_STREAMS: ["Choose streams", "streams"],
 };
 
-export default async function overview({ params: { id } }) {
-  const agent = await loadAgent(
-    id,
-    `model eventTypes tools { mode } dailyUsage { ${USAGE} } monthlyUsage { ${USAGE} }
-    health { problems { kind message } waitingEvents oldestWaitingSeconds }`,
-  );
+export default async function overview({ params: { id }, signal }) {
+  const agent = await followed(signal, () => loadAgent(id, SELECTION));
   const days = agent.deletedAt ? [] : (await query(DAYS, { id })).usageByDay;
   days.sort((a, b) => a.day.localeCompare(b.day));
   const chart = (title, name, format, limit) => {

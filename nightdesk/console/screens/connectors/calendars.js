@@ -13,7 +13,6 @@ import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
 import { h } from "../../lib/dom.js";
-import { every, paced } from "../../lib/pace.js";
 import { may } from "../../lib/viewer.js";
 import { count } from "../../lib/words.js";
 import { connectorsPage } from "./frame.js";
@@ -26,6 +25,7 @@ export default async function calendars({ signal }) {
   const problems = may("view_reservations") ? "problems" : "";
   const property = may("view_properties") ? "property { name }" : "";
   const list = await listing({
+    signal,
     source: {
       field: "calendarFeeds",
       type: "CalendarFeed",
@@ -49,7 +49,6 @@ export default async function calendars({ signal }) {
       text: "Add a listing's iCal link from Airbnb, Vrbo, Booking.com or your PMS. Its stays then arrive by themselves.",
     },
   });
-  every(30_000, signal, paced(list.reload));
   const add = createButton("Add calendar", {
     mutation: "createCalendarFeed",
     fields: [

@@ -5,6 +5,7 @@ import { time } from "../../components/time.js";
 import { named, value } from "../../components/values.js";
 import { lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { followed } from "../../lib/fresh.js";
 import { isRecordId } from "../../lib/records.js";
 import { refresh } from "../../lib/router.js";
 import { eventName, words } from "../../lib/words.js";
@@ -13,8 +14,8 @@ import { EVENT_STATE, eventBadges, retryButton } from "./list.js";
 const SELECTION = `${EVENT_STATE} entityType entityId dueAt reservation { id guestName }
   sessions { id status error createdAt }`;
 
-export default async function eventScreen({ params }) {
-  const event = await lookUp("event", params.id, SELECTION);
+export default async function eventScreen({ params, signal }) {
+  const event = await followed(signal, () => lookUp("event", params.id, SELECTION));
   const { agent, property, reservation, entityId, sessions } = event;
   const zone = property?.timezone;
   const link = (area, record, label) => record && h("a", { href: `/${area}/${record.id}` }, label);

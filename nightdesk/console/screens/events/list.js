@@ -15,10 +15,11 @@ import { choices, eventName } from "../../lib/words.js";
 export const EVENT_STATE = `${EVENT} status skipReason sandbox agent { id name }`;
 const STATUSES = choices("PENDING", "PROCESSING", "PROCESSED", "SKIPPED", "UNROUTED");
 
-export default async function events() {
+export default async function events({ signal }) {
   const { eventTypes } = await query("{ eventTypes { name } }");
   const types = [...eventTypes.map(({ name }) => name), "agent.follow_up"];
   const list = await listing({
+    signal,
     source: { field: "events", type: "Event", selection: EVENT_STATE },
     filters: [
       byChoice("status", "Status", "statuses", STATUSES),

@@ -34,8 +34,9 @@ export const MEMORY_FIELDS = [
   },
 ];
 
-export default async function memories() {
+export default async function memories({ signal }) {
   const list = await listing({
+    signal,
     source: { field: "memories", type: "Memory", selection: SELECTION },
     filters: [bySearch, byChoice("scope", "Scope", "scopes", choices(...Object.keys(SCOPES)))],
     href: ({ id }) => `/memories/${id}`,

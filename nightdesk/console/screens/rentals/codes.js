@@ -28,8 +28,9 @@ const codeFields = (zone, pinHint) => [
   { name: "endsAt", type: "moment", zone, half: true },
 ];
 
-export default async function codes() {
+export default async function codes({ signal }) {
   const list = await listing({
+    signal,
     source: { field: "accessCodes", type: "AccessCode", selection: SELECTION },
     filters: [byProperty, byChoice("status", "Status", "statuses", STATUSES)],
     columns: [

@@ -28,8 +28,9 @@ export const ABANDON_CODES = {
   type: "checkbox",
 };
 
-export default async function devices() {
+export default async function devices({ signal }) {
   const list = await listing({
+    signal,
     source: { field: "devices", type: "Device", selection: SELECTION },
     filters: [bySearch, byChoice("type", "Type", "types", TYPES), byProperty],
     open,

@@ -13,8 +13,9 @@ import { ZONE_FIELD } from "./zones.js";
 const SELECTION =
   "id name status address city readinessStatus cleaningStatus maintenanceStatus groups { name }";
 
-export default async function properties() {
+export default async function properties({ signal }) {
   const list = await listing({
+    signal,
     source: { field: "properties", type: "Property", selection: SELECTION },
     filters: [bySearch, byRecord("group", "Group", "groupIds", "PropertyGroup")],
     href: ({ id }) => `/properties/${id}`,

@@ -4,6 +4,7 @@ import { facts, page, section } from "../../components/layout.js";
 import { secret } from "../../components/secret.js";
 import { lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { followed } from "../../lib/fresh.js";
 import { may } from "../../lib/viewer.js";
 import { choices, fieldName } from "../../lib/words.js";
 import { openToViewer } from "../../routes.js";
@@ -41,9 +42,10 @@ const RELATED = {
   "Door codes": "/codes",
 };
 
-export default async function propertyScreen({ params: { id } }) {
+export default async function propertyScreen({ params: { id }, signal }) {
   const names = [...STATES, ...DETAILS, ...ACCESS].map(({ name }) => name);
-  const property = await lookUp("property", id, `${names.join(" ")} stayCodes groups { id name }`);
+  const selection = `${names.join(" ")} stayCodes groups { id name }`;
+  const property = await followed(signal, () => lookUp("property", id, selection));
   const values = { ...property, groupIds: property.groups.map((group) => group.id) };
   const editor = (title, mutation, fields, permission) =>
     may("modify_properties", permission) &&

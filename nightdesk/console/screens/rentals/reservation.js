@@ -3,6 +3,7 @@ import { facts, page } from "../../components/layout.js";
 import { time } from "../../components/time.js";
 import { lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { followed } from "../../lib/fresh.js";
 import { may } from "../../lib/viewer.js";
 import { money } from "../../lib/words.js";
 import { STAY, stayFields, stayStatus } from "./reservations.js";
@@ -15,8 +16,8 @@ const NEXT_STEPS = {
   CHECKED_IN: ["Check out", "CHECKED_OUT"],
 };
 
-export default async function reservationScreen({ params: { id } }) {
-  const stay = await lookUp("reservation", id, SELECTION);
+export default async function reservationScreen({ params: { id }, signal }) {
+  const stay = await followed(signal, () => lookUp("reservation", id, SELECTION));
   const { property, currency } = stay;
   const input = { reservationId: id };
   const [step, checkInState] = NEXT_STEPS[stay.checkInState] ?? [];
@@ -63,7 +64,7 @@ export default async function reservationScreen({ params: { id } }) {
         ["Guest forgotten", time(stay.forgottenAt, property.timezone)],
       ]),
     ),
-    await thread(stay),
+    await thread(stay, signal),
     may("modify_reservations", "modify_agents", "modify_memories") && h("div.row", forget(input)),
   );
 }

@@ -46,8 +46,9 @@ export function stayStatus(stay) {
   return status(isUnderWay ? stay.checkInState : stay.status);
 }
 
-export default async function reservations() {
+export default async function reservations({ signal }) {
   const list = await listing({
+    signal,
     source: { field: "reservations", type: "Reservation", selection: STAY },
     filters: [
       bySearch,

@@ -62,13 +62,14 @@ const taskFields = (zone) => [
   { name: "dueAt", type: "moment", zone },
 ];
 
-export default async function tasks() {
+export default async function tasks({ signal }) {
   const complete = (task) =>
     OPEN.includes(task.status) &&
     mutationButton("Done", "updateTaskStatus", { taskId: task.id, status: "COMPLETED" }, () =>
       list.reload(),
     );
   const list = await listing({
+    signal,
     source: { field: "tasks", type: "Task", selection: SELECTION },
     filters: [
       bySearch,

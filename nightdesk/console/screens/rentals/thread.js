@@ -7,34 +7,45 @@ import { meta, section } from "../../components/layout.js";
 import { time } from "../../components/time.js";
 import { fetchPage, mutate } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
+import { poll } from "../../lib/fresh.js";
 import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
 
-export async function thread(stay) {
+export async function thread(stay, signal) {
   const messages = h("div.stack");
   const more = h("div.more");
+  const nothing = h("p.muted", "Nobody has written yet.");
+  const shown = new Set();
+  const source = {
+    field: "guestMessages",
+    type: "GuestMessage",
+    selection: "id direction text deliverable createdAt sender { name }",
+    filter: { reservationIds: [stay.id] },
+  };
+
+  function draw(nodes) {
+    const unseen = nodes.filter(({ id }) => !shown.has(id));
+    for (const { id } of unseen) shown.add(id);
+    nothing.hidden = shown.size > 0;
+    return unseen.map((each) => message(each, stay));
+  }
 
   async function load(after) {
-    const { nodes, pageInfo } = await fetchPage({
-      field: "guestMessages",
-      type: "GuestMessage",
-      selection: "direction text deliverable createdAt sender { name }",
-      filter: { reservationIds: [stay.id] },
-      after,
-    });
-    messages.append(...nodes.map((each) => message(each, stay)));
+    const { nodes, pageInfo } = await fetchPage({ ...source, after });
+    messages.append(...draw(nodes));
     fill(more, pageInfo.hasNextPage && button("Show older", () => load(pageInfo.endCursor)));
   }
 
   await load();
+  poll(signal, async () => messages.prepend(...draw((await fetchPage(source)).nodes)));
   const reply = form({
     fields: [{ name: "text", label: "Message to the guest", type: "textarea", required: true }],
     submit: "Send",
     save: (values) =>
       mutate("sendGuestMessage", { reservationId: stay.id, ...values }).then(refresh),
   });
-  const hint = !messages.childElementCount && "Nobody has written yet.";
-  return section({ title: "Messages", hint }, may("modify_reservations") && reply, messages, more);
+  const contents = [nothing, may("modify_reservations") && reply, messages, more];
+  return section({ title: "Messages" }, contents);
 }
 
 function message({ direction, text, deliverable, createdAt, sender }, stay) {
