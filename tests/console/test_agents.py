@@ -144,7 +144,7 @@ async def test_a_skipped_event_says_why_and_is_retried(page, api, model):
     await eventually(is_processed)
 
 
-async def test_a_memory_keeps_its_differences_and_authors(page, api, rental):
+async def test_a_memory_keeps_its_differences_and_authors(page, api, model, rental):
     await visit(page, "/memories")
     await press(page, "New memory")
     note = {"Property": "Seaview", "What to remember": "The boiler is slow in winter"}
@@ -157,6 +157,23 @@ async def test_a_memory_keeps_its_differences_and_authors(page, api, rental):
     await shows(page, "Version 2 by owner")
     await expect(page.locator("del")).to_have_text(["slow"])
     await expect(page.locator("ins")).to_have_text(["loud"])
+
+    [memory] = await nodes(api, "memories", "id")
+    await create_agent(api, ask=["save_memory", "update_memory", "delete_memory"])
+    await propose(
+        api,
+        model,
+        call("save_memory", scope="ORGANIZATION", content="No parties.", confidence=0.5),
+        call("update_memory", memoryId=memory["id"], content="It is new"),
+        call("delete_memory", memoryId=memory["id"]),
+    )
+    await visit(page, "/inbox")
+    old = "The boiler is loud in winter"
+    await expect(page.locator(".changes dd")).to_have_text(
+        ["No parties.", "The whole company", "0.5", f"{old} → It is new", "Seaview", old]
+    )
+
+    await visit(page, f"/memories/{memory['id']}")
     await submit(page, "Delete", {}, "Delete")
     await shows(page, "Agents no longer see it.")
     assert await nodes(api, "memories", "id") == []

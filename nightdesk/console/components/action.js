@@ -82,7 +82,7 @@ export function callFacts({ arguments: asked, editedArguments, result, property 
 /** The values that a proposal would change, before and after. Without a preview, its arguments. */
 export function changes(action) {
   const zone = action.property?.timezone;
-  const all = action.preview?.changes ?? [];
+  const all = asOneMemory(action.preview?.changes ?? []);
   const line = (label, ...contents) => [h("dt", label), h("dd", contents)];
   const isAsked = ({ field }) => field in action.arguments;
   const changed = ({ verb, noun, label, fields }) => [
@@ -93,7 +93,8 @@ export function changes(action) {
       .map(({ field, before, after }) =>
         line(
           fieldName(field),
-          verb === "update" && [h("span.before", value(before, zone, field), " →"), " "],
+          verb === "update" &&
+            before !== undefined && [h("span.before", value(before, zone, field), " →"), " "],
           h("span.after", value(after, zone, field)),
         ),
       ),
@@ -101,5 +102,23 @@ export function changes(action) {
   if (all.some(({ verb, fields }) => verb === "delete" || fields.length)) {
     return h("dl.facts", all.map(changed));
   }
-  return value(action.arguments, zone);
+  return value(action.editedArguments ?? action.arguments, zone);
+}
+
+/** A memory is stored as a record and its versions. To a person it is one thing, with one text. */
+function asOneMemory(all) {
+  const versions = all.filter(({ noun }) => noun === "memory version");
+  const version = (verb) => versions.find((each) => each.verb === verb);
+  const [old, written] = [version("update"), version("create")];
+  if (!old && !written) return all;
+  if (!written) return [{ ...old, verb: "delete", noun: "memory" }];
+  const after = (name) => written.fields.find(({ field }) => field === name)?.after;
+  const isShared = after("scope") === "ORGANIZATION";
+  const fields = [
+    { field: "content", before: old?.label, after: after("content") },
+    { field: "about", after: isShared ? "The whole company" : after("scopeId") },
+    after("confidence") !== 1 && { field: "confidence", after: after("confidence") ?? 0 },
+    after("fromGuest") && { field: "fromGuest", after: true },
+  ];
+  return [{ verb: old ? "update" : "create", fields: fields.filter(Boolean) }];
 }
