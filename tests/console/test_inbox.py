@@ -14,6 +14,7 @@ from tests.console.support import (
     press,
     propose,
     shows,
+    submit,
     task_call,
     visit,
 )
@@ -42,6 +43,8 @@ async def test_a_proposal_arrives_in_words_and_one_press_runs_it(page, api, mode
     unlock = card(page, "Unlock Seaview door at Seaview")
     for words in (f"The guest wrote {MARKUP}", f"“{MARKUP}”", "Yes → No", "<1 min ago"):
         await expect(unlock).to_contain_text(words)
+    stay = unlock.get_by_role("link", name="· Seaview ·")
+    await expect(stay).to_have_attribute("href", f"/reservations/{rental.stay}")
     assert await page.locator("main img, main b:text('Help')").count() == 0
     await expect(page.get_by_role("link", name="Inbox 1")).to_be_visible()
 
@@ -77,7 +80,8 @@ async def test_the_keyboard_edits_rejects_and_decides_many(page, api, model, ren
     await keyboard.type("e")
     await temperature.fill("72")
     await keyboard.press("Enter")
-    await shows(page, "Approved with edits by you. Done.")
+    await shows(page, "Approved with edits by you. Done.", "→ 72")
+    await expect(page.get_by_role("article").first).not_to_contain_text("85")
     await expect(dialog).to_be_hidden()
 
     await keyboard.type("jr")
@@ -108,12 +112,16 @@ async def test_nothing_moves_under_a_finger_and_failures_stay(page, api, model, 
     await page.reload()
     await create_asker(api)
     unlock = call("unlockDevice", deviceId=rental.lock)
-    first, *_ = await propose(api, model, *(task_call(rental, name) for name in "ABC"), unlock)
+    tasks = [task_call(rental, name) for name in "ABC"]
+    first, second, *_ = await propose(api, model, *tasks, unlock)
     cards = page.get_by_role("article")
     await expect(cards).to_have_count(4)
     before = await cards.evaluate_all(PLACES)
 
     await api.mutate("rejectAction", actionId=first, reason="A long reason. " * 40)
+    edits = {"name": "A long name. " * 10, "description": "More. " * 40}
+    await api.mutate("approveAction", actionId=second, editedArguments=edits)
+    await expect(cards.nth(1)).to_contain_text("More. More.")
     await propose(api, model, task_call(rental, "Late"))
     await expect(cards.first).to_contain_text("Rejected")
     await expect(page.get_by_role("button", name="New: Create the task “Late”")).to_be_visible()
@@ -127,7 +135,7 @@ async def test_nothing_moves_under_a_finger_and_failures_stay(page, api, model, 
     await page.clock.fast_forward("01:00")
     await expect(card(page, "Unlock")).to_be_visible()
     await press(page, "Clear decided")
-    await expect(cards).to_have_count(3)
+    await expect(cards).to_have_count(2)
 
 
 async def test_two_browsers_race_on_one_card(app, page, browsers, api, model, rental):
@@ -237,7 +245,7 @@ async def test_an_approved_reply_that_nothing_carries_is_not_called_done(page, a
     await create_agent(api, ask=["sendGuestMessage"])
     await propose(api, model, call("sendGuestMessage", reservationId=rental.stay, text="Hello"))
     await visit(page, "/inbox")
-    await press(page, "Approve")
-    await shows(page, "Approved by you. The guest will not see it")
+    await submit(page, "Edit", {"Text": "Good evening"}, "Approve with edits")
+    await shows(page, "Approved with edits by you. The guest will not see it", "Good evening")
     await page.clock.fast_forward("01:00")
     await expect(page.get_by_role("article")).to_be_visible()

@@ -14,18 +14,20 @@ import { icon } from "../../components/icon.js";
 import { meta, notice } from "../../components/layout.js";
 import { modelBadge } from "../../components/model.js";
 import { age, time } from "../../components/time.js";
+import { toastError } from "../../components/toast.js";
+import { named } from "../../components/values.js";
 import { lookUp } from "../../lib/api.js";
 import { fill, h, uniqueId } from "../../lib/dom.js";
 import { subscribe } from "../../lib/live.js";
 import { paced } from "../../lib/pace.js";
 import { may } from "../../lib/viewer.js";
-import { count } from "../../lib/words.js";
+import { count, words } from "../../lib/words.js";
 import { approve, edit, reject } from "./decisions.js";
 import { staleNotice } from "./stale.js";
 
+const PREVIEW = "preview { summary changes { verb noun label fields { field before after } } }";
 export const PROPOSAL = `${ACTION} heldReason staleReasons expiresAt rationale causes { ${EVENT} }
-  reservation { id } session { id status model eventCount }
-  preview { changes { verb noun label fields { field before after } } }`;
+  reservation { id } session { id status model eventCount } ${PREVIEW}`;
 
 const SESSION_END = `subscription($id: ID, $after: String) {
   sessionProgress(sessionId: $id, after: $after, kinds: [FINISHED]) { cursor } }`;
@@ -48,19 +50,21 @@ export class Card {
       disabled: !this.mayDecide,
       oninput: onSelect,
     });
+    this.title = onSelect ? h("a", { href: this.address }, title) : h("span", title);
+    this.changes = h("div.changes", changes(action));
     this.element = h(
       "article.card",
       { tabindex: -1, "aria-labelledby": titleId },
       h(
         "header",
-        h("h2", { id: titleId }, onSelect ? h("a", { href: this.address }, title) : title),
+        h("h2", { id: titleId }, this.title),
         onSelect && this.mayDecide && h("label.select", this.box),
       ),
       this.#byline(),
       staleNotice(action.staleReasons),
       action.heldReason && notice("warn", action.heldReason),
-      h("div.changes", changes(action)),
-      h("dl.facts.grounds", h("dt", "Why"), this.#rationale(signal), this.#causes()),
+      this.changes,
+      h("dl.facts.grounds", h("dt", "Why"), this.#rationale(signal), this.#causes(), this.#stay()),
       this.footer,
     );
     this.#showState();
@@ -89,11 +93,26 @@ export class Card {
     const isSettled = ({ executionStatus }) => !UNSETTLED.includes(executionStatus);
     if (isSettled(this.action) && !isSettled(news)) return;
     const hadFocus = this.footer.contains(document.activeElement);
+    if (news.editedArguments && !this.action.editedArguments) this.#showEdits().catch(toastError);
     this.action = { ...this.action, ...news, preview: this.action.preview };
     this.changedAt = performance.now();
     this.#showState();
     if (hadFocus) this.element.focus({ preventScroll: true });
     this.onChange?.();
+  }
+
+  /** Shows what was approved in the room of what was proposed. */
+  async #showEdits() {
+    const { preview } = await lookUp("action", this.action.id, PREVIEW);
+    this.action = { ...this.action, preview };
+    if (!this.element.matches(".whole")) {
+      for (const part of [this.title.parentElement, this.changes]) {
+        part.style.height = `${part.getBoundingClientRect().height}px`;
+        part.style.overflowY = "auto";
+      }
+    }
+    fill(this.title, actionTitle(this.action));
+    fill(this.changes, changes(this.action));
   }
 
   /** Only the button's label changes, so that the card keeps its height. */
@@ -118,7 +137,11 @@ export class Card {
   }
 
   #controls() {
-    if (!this.mayDecide) return h("p.outcome", "Your role cannot decide this.");
+    if (!this.mayDecide) {
+      const lacking = ["approve_actions", this.tool?.permission].filter((each) => !may(each));
+      const names = lacking.map((each) => `“${words(each)}”`).join(" and ");
+      return h("p.outcome", `To decide this, your role needs ${names}.`);
+    }
     return [
       button(this.#approvalLabel(), () => approve(this), {
         kind: "primary",
@@ -152,6 +175,14 @@ export class Card {
     });
     subscribe(SESSION_END, { variables: { id: session.id }, signal, receive });
     return h("dd.reserved", text);
+  }
+
+  /** Whose door or task it is, where the call itself does not say. */
+  #stay() {
+    const { reservation, arguments: given } = this.action;
+    if (!reservation || Object.values(given ?? {}).includes(reservation.id)) return null;
+    const link = h("a", { href: `/reservations/${reservation.id}` }, named(reservation.id));
+    return [h("dt", "Stay"), h("dd", link)];
   }
 
   #causes() {
