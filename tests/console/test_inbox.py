@@ -20,7 +20,7 @@ from tests.console.support import (
 )
 from tests.support.app import running_app
 from tests.support.rentals import furnish
-from tests.support.scenes import create_agent, fetch, nodes
+from tests.support.scenes import create_agent, fetch, nodes, publish
 
 PLACES = "(cards) => cards.map((each) => each.getBoundingClientRect().top)"
 
@@ -110,7 +110,7 @@ async def test_nothing_moves_under_a_finger_and_failures_stay(page, api, model, 
     await page.set_viewport_size(PHONE)
     await page.clock.install()
     await page.reload()
-    await create_asker(api)
+    agent = await create_asker(api)
     unlock = call("unlockDevice", deviceId=rental.lock)
     tasks = [task_call(rental, name) for name in "ABC"]
     first, second, *_ = await propose(api, model, *tasks, unlock)
@@ -125,7 +125,10 @@ async def test_nothing_moves_under_a_finger_and_failures_stay(page, api, model, 
     await propose(api, model, task_call(rental, "Late"))
     await expect(cards.first).to_contain_text("Rejected")
     await expect(page.get_by_role("button", name="New: Create the task “Late”")).to_be_visible()
+    await api.mutate("updateAgentBudget", agentId=agent, dailyTokenLimit=1)
+    await publish(api)
     await page.clock.fast_forward("20:00")
+    await expect(page.locator(".toast")).to_contain_text("Events wait for Night agent.")
     await expect(cards.last).to_contain_text("20 min ago")
     assert (await cards.evaluate_all(PLACES))[:4] == before
 
@@ -136,6 +139,8 @@ async def test_nothing_moves_under_a_finger_and_failures_stay(page, api, model, 
     await expect(card(page, "Unlock")).to_be_visible()
     await press(page, "Clear decided")
     await expect(cards).to_have_count(2)
+    await visit(page, "/inbox")
+    await shows(page, "Events wait for Night agent. The agent has used its daily or monthly tokens")
 
 
 async def test_two_browsers_race_on_one_card(app, page, browsers, api, model, rental):

@@ -13,6 +13,7 @@ import { loadTools } from "../../lib/tools.js";
 import { may } from "../../lib/viewer.js";
 import { bulkBar } from "./bulk.js";
 import { PROPOSAL } from "./card.js";
+import { holdups } from "./holdups.js";
 import { listenToKeys, showShortcuts } from "./keyboard.js";
 import { Queue } from "./queue.js";
 import { checkFreshness } from "./stale.js";
@@ -30,7 +31,7 @@ export default async function inbox({ signal }) {
   const clear = button("Clear decided", () => queue.clearDecided(), { kind: "quiet" });
   const news = h("div.arrival", { role: "status" });
   const [live, loaded] = [Promise.withResolvers(), Promise.withResolvers()];
-  let newest;
+  let newest, queue;
 
   // The list is read once the subscription is live, so that nothing falls between the two. If the
   // socket is late it is read anyway, and again later. Messages wait their turn behind the list.
@@ -42,11 +43,17 @@ export default async function inbox({ signal }) {
   }
   subscribe(UPDATES, { variables: { agentId }, signal, receive, restart: refresh });
   setTimeout(live.resolve, WAIT_FOR_SOCKET_MS);
-  const [tools, { agents }] = await Promise.all([loadTools(), query(AGENTS), live.promise]);
+  const waitingInView = () => queue.cards.filter((card) => card.isPending() && card.isInView());
+  const [tools, { agents }, warnings] = await Promise.all([
+    loadTools(),
+    query(AGENTS),
+    holdups(signal, () => queue && !waitingInView().length),
+    live.promise,
+  ]);
   let isBehind = !isLive;
   const nothing = allClear(agents.nodes);
   const options = { signal, onSelect: bulk.update, onChange };
-  const queue = new Queue(tools, { agentIds: agentId && [agentId] }, options);
+  queue = new Queue(tools, { agentIds: agentId && [agentId] }, options);
   await queue.loadMore();
   loaded.resolve();
 
@@ -79,16 +86,14 @@ export default async function inbox({ signal }) {
   }
 
   every(1000, signal, () => (queue.tidy(), onChange()));
-  every(FRESHNESS_MS, signal, () =>
-    checkFreshness(queue.cards.filter((card) => card.isPending() && card.isInView())),
-  );
+  every(FRESHNESS_MS, signal, () => checkFreshness(waitingInView()));
   listenToKeys(() => queue.cards, signal);
   const help = button("Shortcuts", showShortcuts, { kind: "quiet" });
   help.classList.add("wide");
   const actions = [clear, help, agents.nodes.length > 1 && agentPicker(agents.nodes, agentId)];
   return page(
     { title: "Inbox", narrow: true, actions },
-    h("div", nothing, queue.element, news, bulk.element),
+    h("div", warnings, nothing, queue.element, news, bulk.element),
   );
 }
 

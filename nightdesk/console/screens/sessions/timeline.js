@@ -135,5 +135,6 @@ function actionStep(action) {
 function endStep({ status, failure, error }) {
   if (status === "RUNNING") return step("session", h("p.working", "Working…"));
   if (status === "COMPLETED") return step("check", h("p.title", "Finished"));
-  return step("warning", notice("bad", h("b", `Failed: ${words(failure).toLowerCase()}. `), error));
+  const cause = failure === "ERROR" ? "" : `: ${words(failure).toLowerCase()}`;
+  return step("warning", notice("bad", h("b", `Failed${cause}. `), error));
 }
