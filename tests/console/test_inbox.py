@@ -86,6 +86,7 @@ async def test_the_keyboard_edits_rejects_and_decides_many(page, api, model, ren
 
     await keyboard.type("jr")
     await keyboard.type("Already done")
+    await keyboard.press("Escape")  # It asks first, and the browser answers no.
     await keyboard.press("Control+Enter")
     await shows(page, "Rejected by you. Already done")
     await expect(dialog).to_be_hidden()

@@ -7,7 +7,7 @@ export function dialog(title, ...contents) {
   const id = uniqueId();
   const element = h(
     "dialog.dialog",
-    { "aria-labelledby": id, onclose: () => element.remove() },
+    { "aria-labelledby": id, onclose: () => element.remove(), oncancel: guardTyping },
     h("h2", { id }, title),
     contents,
     button(null, () => element.close(), { kind: "quiet", symbol: "close", "aria-label": "Close" }),
@@ -15,6 +15,13 @@ export function dialog(title, ...contents) {
   document.body.append(element);
   element.showModal();
   return element;
+}
+
+/** Escape, or a phone's Back, is easy to press by mistake. What is being sent is not lost. */
+function guardTyping(event) {
+  const submitter = event.target.querySelector("[data-unsaved] [type=submit]");
+  if (!event.cancelable || !submitter || submitter.ariaDisabled) return;
+  if (!confirm("Close without saving your changes?")) event.preventDefault();
 }
 
 /** A form in a dialog, which closes once `save` succeeds. With no fields it is a confirmation. */

@@ -51,7 +51,7 @@ export function match(pattern) {
 }
 
 function hasUnsavedWork() {
-  return document.querySelector("main [data-unsaved]") !== null;
+  return document.querySelector(":is(main, dialog[open]) [data-unsaved]") !== null;
 }
 
 function mayLeave() {
