@@ -101,8 +101,9 @@ async def test_a_property_is_set_up_and_run(page, api):
 
 async def test_an_invited_member_joins_and_sees_only_their_role(app, page, browsers):
     await visit(page, "/settings/roles")
-    role = {"Name": "Cleaner", "View tasks": True, "View properties": True}
-    await submit(page, "New role", role, "Add")
+    role = {"Name": "Cleaner", "View tasks": True, "Modify properties": True}
+    await submit(page, "New role", role | {"Modify devices": True, "View devices": False}, "Add")
+    await shows(page, "Change devices (cannot view), properties. View tasks")
     await visit(page, "/settings/members")
     invitation = {"Email": "sam@example.com", "Role": "Cleaner"}
     await submit(page, "Invite", invitation, "Make their link")

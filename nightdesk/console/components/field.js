@@ -5,7 +5,7 @@
 //   lines                               A list of strings, one on each line.
 //   moment    { zone }                  `zone` may be { of: NAME }, to follow a record field.
 //   select    { options }               An option is { value, label }.
-//   checks    { options }               Several of them.
+//   checks    { options }               Several of them. Ticking one ticks its `brings` too.
 //   record    { kind, filter }          The id of a record of a kind in lib/records.js.
 //   records   { kind }                  Several of them.
 //   group     { fields }                An object.
@@ -158,6 +158,10 @@ function checks({ options, value }) {
     fill(element, boxes.length ? boxes : h("span.muted", "There are none yet."));
   }
   offer(options, value ?? []);
+  element.addEventListener("input", ({ target }) => {
+    const brings = target.checked && options.find((each) => each.value === target.value)?.brings;
+    for (const box of element.querySelectorAll("input")) box.checked ||= box.value === brings;
+  });
   return { element, offer, read };
 }
 

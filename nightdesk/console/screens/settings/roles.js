@@ -3,10 +3,10 @@ import { listing } from "../../components/listing.js";
 import { h } from "../../lib/dom.js";
 import { may } from "../../lib/viewer.js";
 import { settingsPage } from "./frame.js";
-import { describe, permissionsField } from "./permissions.js";
+import { describe, rolePermissionsField } from "./permissions.js";
 
 export default async function roles() {
-  const fields = [NAME_FIELD, permissionsField()];
+  const fields = [NAME_FIELD, rolePermissionsField()];
   const controls = (role) => {
     const input = { roleId: role.id };
     if (role.name === "Owner" || !may(...role.permissions)) return null;
