@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from playwright.async_api import expect
 
 from tests.console.support import MARKUP, fill_in, press, shows, submit, visit
 from tests.imports.support import sample
@@ -38,6 +39,9 @@ async def test_a_host_connects_everything_in_the_browser(app, api, page, site):
     site.pages["/larch.ics"] = sample(5)
     await press(page, "Poll now")
     await shows(page, "Failing", "it is a web page")
+    await expect(page.locator(".toast")).to_contain_text("it is a web page")
+    await page.get_by_role("button", name="Larch 4B").click()
+    await expect(page.get_by_role("dialog", name="Larch 4B")).to_contain_text("it is a web page")
 
     await visit(page, "/reservations/import")
     export = "Code;Guest;Listing;Ab;Bis;Status\nK1;Zoë;Am Bach;3/6/2031;5/6/2031;Fest"

@@ -49,7 +49,7 @@ export function outcomeText(action) {
   const who = decidedBy?.id === viewer.id ? "you" : decidedBy?.name;
   const decision = {
     PENDING: "Waits for a decision",
-    EXPIRED: "Expired before anyone decided",
+    EXPIRED: "Expired",
     APPROVED: `Approved ${editedArguments ? "with edits " : ""}by ${who}`,
     REJECTED: `Rejected by ${who}`,
     AUTO_EXECUTED: action.rule ? `Ran by the rule “${action.rule.name}”` : "Ran without asking",

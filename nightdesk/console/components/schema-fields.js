@@ -3,13 +3,15 @@
 import { kindOfField } from "../lib/records.js";
 import { choices } from "../lib/words.js";
 
+const UTC_OFFSET = /,? with a UTC offset/;
 const LONG_TEXT = /description|content|message|text|body|notes?$|reason/i;
 
 /** Fields that a form cannot hold, such as a list of objects, are left out and so stay as they are. */
 export function schemaFields({ properties = {}, required = [] }, values, zone) {
   return Object.entries(properties).flatMap(([name, schema]) => {
     const control = controlFor(name, { ...schema.anyOf?.[0], ...schema }, values?.[name], zone);
-    const hint = control?.kind ? undefined : schema.description;
+    // A picker stands for an id and a clock for an offset, so what the model is told does not apply.
+    const hint = control?.kind ? undefined : schema.description?.replace(UTC_OFFSET, "");
     return control
       ? [{ name, hint, required: required.includes(name) || undefined, ...control }]
       : [];

@@ -8,7 +8,8 @@ import { facts } from "./layout.js";
 
 const MOMENT = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:[\d.]+)?(Z|[+-]\d\d:\d\d)$/;
 const CONSTANT = /^[A-Z]+(_[A-Z]+)*$/;
-const HOLDS_CONSTANTS = /(status|statuses|state|mode|type|priority|scope|source|field|unit)$/i;
+const HOLDS_CONSTANTS =
+  /(status|statuses|state|mode|type|priority|scope|source|field|unit|direction)$/i;
 
 /** `name` is the field that holds the value, which tells a temperature from another number. */
 export function value(given, zone, name = "") {

@@ -41,6 +41,7 @@ export function words(name) {
 
 /** A field's label: deviceId is "Device", and checkOutAt is "Check-out". */
 export function fieldName(name) {
+  if (name === "externalId") return words(name);
   return words(name.replace(/(?<=.)(Id|At)$/, "").replace(/(?<=.)Ids$/, "s"));
 }
 

@@ -41,7 +41,8 @@ async function fillIn(template) {
     .filter(({ name, permission }) => template.tools.includes(name) && may(permission))
     .map((tool) => ({ name: tool.name, mode: cautiousMode(tool) }));
   const free = eventTypes.filter((each) => !each.agent);
-  const taken = eventTypes.filter((each) => each.agent && template.eventTypes.includes(each.name));
+  const isWanted = ({ name }) => !template.eventTypes.length || template.eventTypes.includes(name);
+  const taken = eventTypes.filter((each) => each.agent && isWanted(each));
   const asks = tools
     .filter(({ mode }) => mode === "ASK")
     .map(({ name }) => words(name).toLowerCase());

@@ -1,3 +1,4 @@
+import { button } from "../../components/button.js";
 import { dialog } from "../../components/dialog.js";
 import {
   NAME_FIELD,
@@ -5,14 +6,16 @@ import {
   createButton,
   dangerButton,
   editButton,
-  mutationButton,
 } from "../../components/editing.js";
 import { byProperty } from "../../components/filters.js";
 import { facts, notice } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
+import { toast } from "../../components/toast.js";
+import { mutate } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
 import { count } from "../../lib/words.js";
 import { connectorsPage } from "./frame.js";
@@ -37,11 +40,7 @@ export default async function calendars({ signal }) {
       ["Calendar", ({ name, property }) => (property ? titled(property.name, name) : titled(name))],
       ...HEALTH_COLUMNS,
       ["Problems", ({ problems }) => problems?.length > 0 && count(problems.length, "problem")],
-      [
-        "Actions",
-        ({ id }) => mayChange() && mutationButton("Poll now", "pollCalendarFeed", { feedId: id }),
-        "actions",
-      ],
+      ["Actions", ({ id }) => mayChange() && button("Poll now", () => pollNow(id)), "actions"],
     ],
     nothing: {
       symbol: "calendar",
@@ -60,7 +59,14 @@ export default async function calendars({ signal }) {
   return connectorsPage(mayChange() && add, list.element);
 }
 
-function details({ id, name, host, dueAt, suspect, problems = [] }) {
+async function pollNow(feedId) {
+  const { working, lastError } = await mutate("pollCalendarFeed", { feedId }, "working lastError");
+  toast(working ? "The calendar has been read." : lastError, working ? "plain" : "bad");
+  await refresh();
+}
+
+function details({ id, name, host, dueAt, suspect, working, lastError, property, problems = [] }) {
+  const title = property ? `${property.name} · ${name}` : name;
   const input = { feedId: id };
   const cancelMissing = dangerButton("Cancel the missing stays", {
     title: "Cancel the stays that this calendar lacks?",
@@ -79,16 +85,17 @@ function details({ id, name, host, dueAt, suspect, problems = [] }) {
     }),
     suspect && cancelMissing,
     dangerButton("Remove", {
-      title: `Remove ${name}?`,
+      title: `Remove ${title}?`,
       intro: "Its stays remain, but no longer follow the booking site.",
       mutation: "deleteCalendarFeed",
       input,
     }),
   ];
   dialog(
-    name,
+    title,
     h(
       "div.stack",
+      working === false && notice("bad", lastError),
       suspect && notice("warn", `${suspect} Nothing has been cancelled.`),
       problems.map((each) => notice("plain", each)),
       facts([
