@@ -27,9 +27,12 @@ async def shown_secret(page):
 
 async def test_a_host_connects_everything_in_the_browser(app, api, page, site):
     await visit(page, "/properties/import")
-    await choose(page, b"Name,Time zone\nLarch 4B,America/Denver")
+    homes = "Name,Time zone\nLarch 4B,America/Denver\nÄhre 2,\nLarch 10,"
+    await choose(page, f"\ufeff{homes}".encode("utf-16-be"))
     await press(page, "Import")
-    await shows(page, "1 created")
+    await shows(page, "3 created")
+    await visit(page, "/properties")
+    await expect(page.locator("td .title")).to_have_text(["Ähre 2", "Larch 4B", "Larch 10"])
 
     site.pages["/larch.ics"] = sample(1)
     await visit(page, "/connectors/calendars")
@@ -46,7 +49,7 @@ async def test_a_host_connects_everything_in_the_browser(app, api, page, site):
     await visit(page, "/reservations/import")
     export = "Code;Guest;Listing;Ab;Bis;Status\nK1;Zoë;Am Bach;3/6/2031;5/6/2031;Fest"
     await choose(page, export.encode("cp1252"))
-    await shows(page, "Choose another encoding")
+    await shows(page, "choose “Western (Windows)”")
     await fill_in(page, {"Encoding": "Western (Windows)"})
     await shows(page, "No column was recognized")
     await fill_in(page, {"Check-in": "Ab"})

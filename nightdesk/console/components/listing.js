@@ -16,9 +16,18 @@ const REACTION_MS = 700;
  *
  * `source` is { field, type, selection }, `within` is a fixed part of the filter, and `nothing`
  * is the empty state. With `signal`, it follows changes until that aborts. The rest goes to `table`.
+ * The API lists the newest first, so only a list of one page is sorted by `sortText(row)`.
  * Gives { element, reload, filter }.
  */
-export async function listing({ source, filters = [], within, nothing, signal, ...layout }) {
+export async function listing({
+  source,
+  filters = [],
+  within,
+  nothing,
+  signal,
+  sortText,
+  ...layout
+}) {
   filters = filters.flat().filter(Boolean);
   const body = h("div.listing");
   const bar = filterBar(filters, start);
@@ -33,6 +42,9 @@ export async function listing({ source, filters = [], within, nothing, signal, .
     const { nodes, pageInfo } = await fetchPage({ ...source, filter: filter(), first, after });
     if (request !== latest) return;
     rows = after ? [...rows, ...nodes] : nodes;
+    if (sortText && rows.length <= PAGE && !pageInfo.hasNextPage) {
+      rows.sort((a, b) => sortText(a).localeCompare(sortText(b), undefined, { numeric: true }));
+    }
     const state = JSON.stringify([rows, pageInfo, bar.isUsed()]);
     if (state === drawn) return; // A button that is in use stays where it is.
     drawn = state;

@@ -35,6 +35,7 @@ export default async function calendars({ signal }) {
       selection: `id name host suspect dueAt ${CONTACT} ${problems} ${property}`,
     },
     filters: [byProperty],
+    sortText: ({ name, property }) => `${property?.name} ${name}`,
     open: details,
     columns: [
       ["Calendar", ({ name, property }) => (property ? titled(property.name, name) : titled(name))],

@@ -33,6 +33,7 @@ export default async function devices({ signal }) {
     signal,
     source: { field: "devices", type: "Device", selection: SELECTION },
     filters: [bySearch, byChoice("type", "Type", "types", TYPES), byProperty],
+    sortText: ({ name, property }) => `${property.name} ${name}`,
     open,
     columns: [
       ["Device", ({ name, property }) => titled(name, property.name)],

@@ -18,6 +18,7 @@ export default async function properties({ signal }) {
     signal,
     source: { field: "properties", type: "Property", selection: SELECTION },
     filters: [bySearch, byRecord("group", "Group", "groupIds", "PropertyGroup")],
+    sortText: ({ name }) => name,
     href: ({ id }) => `/properties/${id}`,
     columns: [
       [
