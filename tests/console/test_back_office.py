@@ -76,6 +76,9 @@ async def test_a_property_is_set_up_and_run(page, api):
     await submit(page, "New device", lock, "Add")
     await submit(page, "Unlock", {}, "Unlock")
     await shows(page, "Unlocked")
+    await page.get_by_role("button", name="Door").click()
+    await submit(page, "Simulate", {"Locked": True}, "Simulate")
+    await expect(page.get_by_role("button", name="Unlock")).to_be_visible()
 
     await visit(page, "/codes")
     code = {"Lock": "Door · Larch 4B", "Whose code": "Ana", "Ends": "2031-03-09T11:00"}

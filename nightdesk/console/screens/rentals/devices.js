@@ -95,6 +95,17 @@ function command(device) {
   return dialogButton("Unlock", { title, mutation: "unlockDevice", input });
 }
 
+function simulationFields({ type }) {
+  const isLock = type === "LOCK";
+  const options = choices("ONLINE", "OFFLINE", ...(isLock ? ["JAMMED"] : []));
+  return [
+    { name: "status", type: "select", options, required: true },
+    isLock && { name: "locked", type: "checkbox" },
+    !isLock && { name: "temperature", type: "number" },
+    type === "SENSOR" && { name: "alert", hint: "Such as noise or motion. Empty it to end it." },
+  ];
+}
+
 function open(device) {
   const input = { deviceId: device.id };
   const values = { ...device, propertyId: device.property.id };
@@ -114,6 +125,19 @@ function open(device) {
         fields: [mode],
         values,
       }),
+    device.provider === "simulated" &&
+      editButton(
+        {
+          title: `Simulate ${device.name}`,
+          intro: "Agents get the events that a real device would send.",
+          submit: "Simulate",
+          mutation: "simulateDevice",
+          input,
+          fields: simulationFields(device),
+          values,
+        },
+        "Simulate",
+      ),
     dangerButton("Remove", {
       title: `Remove ${device.name}?`,
       mutation: "deleteDevice",
