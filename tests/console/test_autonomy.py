@@ -8,11 +8,15 @@ from nightdesk.scripted import call, play
 from tests.console.support import card, create_asker, fill_in, press, propose, shows, submit, visit
 from tests.support.client import Client
 from tests.support.demo import running_demo
-from tests.support.scenes import fetch, nodes, settled
+from tests.support.scenes import create, fetch, nodes, settled
 
 
 async def open_tab(page, name):
     await page.get_by_role("navigation", name="Agent").get_by_role("link", name=name).click()
+
+
+async def lose_agent_updates(route):
+    await (route.abort() if "updateAgent(" in route.request.post_data else route.continue_())
 
 
 async def overheat(api, home):
@@ -57,18 +61,26 @@ async def test_in_the_demo_a_suggested_rule_quietens_the_inbox_and_a_draft_is_re
         await visit(page, f"/actions/{action['id']}")
         await shows(page, "Ran by the rule “Run at once when temperature is between 62 and 7")
 
+        await create(api, "Skill", name="Thrift", content="Save energy.")
         await page.get_by_role("main").get_by_role("link", name="Climate").click()
         await open_tab(page, "Replay")
         draft = page.get_by_label("Draft instructions")
         await draft.fill((await draft.input_value()).replace("at 70 °F", "at 67 °F"))
+        await fill_in(page, {"Thrift": True})
         await submit(page, "Estimate the cost", {}, "Start the replay")
         await shows(page, "20 of 20 sessions", "altered")
         changed = page.get_by_role("row").filter(has_text="Changed").first
         await expect(changed).to_contain_text(re.compile("to 70°.*to 67°"))
-        await submit(page, "Use this draft", {}, "Use it")
+        await page.route("**/graphql", lose_agent_updates)
+        await press(page, "Use this draft")
+        await press(page, "Use it")
+        await expect(page.get_by_role("dialog")).to_contain_text("The draft's skills are live, but")
+        await page.unroute("**/graphql")
+        await press(page, "Use it")
+        await shows(page, "Skill: Thrift")
         await expect(page.locator("ins").first).to_contain_text("67")
         await submit(page, "Restore version 2", {}, "Restore")
-        await shows(page, "Version 4")
+        await shows(page, "Version 5")
 
 
 async def test_a_stale_proposal_is_confirmed_and_a_rejection_teaches(page, api, model, rental):

@@ -3,18 +3,16 @@
 import { actionTitle, approvalBadge } from "../../components/action.js";
 import { badge, status } from "../../components/badge.js";
 import { button, linkButton } from "../../components/button.js";
-import { formDialog } from "../../components/dialog.js";
 import { difference } from "../../components/difference.js";
 import { disclosure, figures, meta, notice, section } from "../../components/layout.js";
 import { time } from "../../components/time.js";
-import { toast } from "../../components/toast.js";
 import { value } from "../../components/values.js";
 import { lookUp, mutate } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { every, paced } from "../../lib/pace.js";
-import { navigate } from "../../lib/router.js";
 import { compact, count, dollars, fieldName, words } from "../../lib/words.js";
 import { mayEdit } from "../agents/frame.js";
+import { confirmAdoption } from "./adoption.js";
 
 const CALL = `id toolName approvalStatus decisionReason error property { timezone }
   arguments preview { summary }`;
@@ -153,19 +151,4 @@ function side(action, other) {
     values.length > 0 && h("p", meta(...values)),
     action.error && h("p.muted", action.error),
   ];
-}
-
-function confirmAdoption(agent, { instructions, model, skills }) {
-  formDialog({
-    title: "Use this draft?",
-    intro: "Its instructions, skills and model apply from the agent's next session.",
-    submit: "Use it",
-    async save() {
-      const agentId = agent.id;
-      await mutate("setAgentSkills", { agentId, skillIds: skills.map(({ skill }) => skill.id) });
-      await mutate("updateAgent", { agentId, instructions, model });
-      await navigate(`/agents/${agentId}/versions`);
-      toast("The draft is live.");
-    },
-  });
 }
