@@ -62,13 +62,34 @@ _HEADERS = {
 }
 _SECRETS = ("wifi_password", "door_code", "gate_code", "lockbox_code")
 _VERBATIM = ("wifi_name", "wifi_password", "notes")
-_ZONES = {name.lower(): name for name in ZONES}
+# People write these two for New York and Denver, but the zones of that name keep no summer time.
+_ZONES = {name.lower(): name for name in ZONES - {"EST", "MST"}}
+_LIKELY_ZONES = {
+    word: zones
+    for words, zones in {
+        "eastern est edt et": "America/New_York",
+        "central cst cdt ct": "America/Chicago",
+        "mountain mst mdt mt": "America/Denver or America/Phoenix",
+        "pacific pst pdt pt": "America/Los_Angeles",
+    }.items()
+    for word in words.split()
+}
+
+
+def _read_zone(text: str) -> str:
+    if zone := _ZONES.get(text.lower().replace(" ", "_")):
+        return zone
+    word = re.sub(r" (standard|daylight|time|us|canada)\b", "", fold(text))
+    likely = _LIKELY_ZONES.get(word, "America/Denver or Europe/Paris")
+    raise Unreadable(f"{quoted(text)} does not name one time zone; write it like {likely}")
+
+
 _READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("pets_allowed", "smoking_allowed", "events_allowed"), read_yes_or_no),
     **dict.fromkeys(("check_in_time", "check_out_time"), lambda text: f"{read_time(text):%H:%M}"),
     **dict.fromkeys(_SECRETS, unrounded),
     "external_id": read_id,
-    "timezone": lambda text: _ZONES.get(text.lower().replace(" ", "_"), text),
+    "timezone": _read_zone,
     "max_guests": read_count,
     "bedrooms": lambda text: 0 if fold(text) == "studio" else read_count(text),
     "bathrooms": read_number,
@@ -117,8 +138,16 @@ def _read(content: str) -> tuple[list[_Home], list[Problem]]:
             }
             homes.append((row.where, CreatePropertyInput.parse(values)))
         except (Unreadable, InvalidInput, LimitExceeded) as error:
-            problems.append(Problem(row.where, f"skipped, because {error}".rstrip(".")))
+            problems.append(Problem(row.where, f"skipped, because {_cause(error, table)}"))
     return homes, problems
+
+
+def _cause(error: Exception, table: Table[str]) -> str:
+    """Names a field as the file does, since its author has never seen the API's name."""
+    headers = {to_camel(name): table.headers[at] for name, at in table.positions.items()}
+    field, _, rule = str(error).partition(": ")
+    header = headers.get(field.partition(".")[0])
+    return (f"column {quoted(header)}: {rule}" if header else str(error)).rstrip(".")
 
 
 def _unread_columns(table: Table[str], rows: list[Row[str]]) -> Iterator[Problem]:

@@ -129,10 +129,17 @@ Larch 4B,4012.0,america/new york,16.00,€,two  spaces,="0142","Bins: Monday
 Gate: left",Studio
 Spruce 2,1.23457E+17,,,,,,
 Aspen 7,,,,,,1.2E+11,
+Elk Run,,MST,,,,,
+,4013,,,,,,,2
+Fox Hollow,,,,,,,,9999
 
 Exported on 4 January,,,,,,,"""
     report = await api.mutate("importProperties", REPORT, content=content)
-    causes = ('rounded "1.23457E+17"', 'rounded "1.2E+11"', "looks like a note")
+    causes = (
+        *('rounded "1.23457E+17"', 'rounded "1.2E+11"'),
+        '"MST" does not name one time zone; write it like America/Denver or America/Phoenix',
+        *('because column "Name": ', 'because column "Bedrooms": ', "looks like a note"),
+    )
     assert all(cause in each for cause, each in zip(causes, report["problems"], strict=True))
     details = "externalId timezone checkInTime currency wifiPassword doorCode notes bedrooms"
     [larch] = await nodes(api, "properties", details)
