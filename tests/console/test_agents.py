@@ -174,7 +174,7 @@ async def test_a_memory_keeps_its_differences_and_authors(page, api, model, rent
     await visit(page, "/inbox")
     old = "The boiler is loud in winter"
     await expect(page.locator(".changes dd")).to_have_text(
-        ["No parties.", "The whole company", "0.5", f"{old} → It is new", "Seaview", old]
+        ["No parties.", "0.5", "The whole company", f"{old} → It is new", "Seaview", old]
     )
 
     await visit(page, f"/memories/{memory['id']}")

@@ -72,15 +72,15 @@ export function isRecordId(text) {
 }
 
 /**
- * A record as { value, label, zone }. One that is gone or closed to the viewer is labelled with its
- * id. Records asked for together share a request.
+ * A record as { value, label, zone }. One that is gone is labelled with its id. Records asked for
+ * together share a request.
  */
 export function recordOption(id) {
   if (!known.has(id)) {
     wanted ??= startBatch();
     const position = wanted.ids.push(id) - 1;
-    const pick = ({ [position]: record }) =>
-      record?.id ? optionOf(record) : { value: id, label: id };
+    const label = may(KINDS[typeOf(id)]?.needs) ? id : "Hidden from your role";
+    const pick = ({ [position]: record }) => (record?.id ? optionOf(record) : { value: id, label });
     known.set(id, wanted.found.then(pick));
     setTimeout(() => known.delete(id), NAMES_KEPT_MS);
   }

@@ -66,7 +66,7 @@ async function fillIn(template) {
       label: "Wakes for",
       type: "checks",
       options: free.map(({ name }) => ({ value: name, label: eventName(name) })),
-      hint: taken.map(({ name, agent }) => `${agent.name} already handles “${eventName(name)}”. `),
+      hint: [...Map.groupBy(taken, ({ agent }) => agent.name)].map(alreadyHandled),
     },
   ];
   return page(
@@ -75,4 +75,8 @@ async function fillIn(template) {
       notice("plain", `It reads freely, and asks before it uses: ${asks.join(", ")}.`),
     form({ fields, values: template.instructions ? template : {}, submit: "Create agent", save }),
   );
+}
+
+function alreadyHandled([agent, types]) {
+  return `${agent} already handles ${types.map(({ name }) => `“${eventName(name)}”`).join(", ")}. `;
 }

@@ -2,7 +2,7 @@ import { badge, status } from "../../components/badge.js";
 import { button, linkButton } from "../../components/button.js";
 import { EVENT, gist } from "../../components/event.js";
 import { byAgent, byChoice, byDates, byProperty, bySandbox } from "../../components/filters.js";
-import { meta, page } from "../../components/layout.js";
+import { page } from "../../components/layout.js";
 import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
@@ -36,7 +36,7 @@ export default async function events({ signal }) {
     ],
     href: ({ id }) => `/events/${id}`,
     columns: [
-      ["Event", (event) => titled(eventName(event.type), meta(gist(event), event.skipReason))],
+      ["Event", summary],
       [
         "Status",
         (event) =>
@@ -58,6 +58,11 @@ export default async function events({ signal }) {
     },
   });
   return page({ title: "Events" }, list.element);
+}
+
+function summary(event) {
+  const reason = event.skipReason && h("span.detail", event.skipReason);
+  return [titled(eventName(event.type), gist(event)), reason];
 }
 
 export function eventBadges(event) {
