@@ -46,6 +46,12 @@ class KnownStay:
     missing_since: datetime | None = None
     is_forgotten: bool = False
 
+    @property
+    def is_anyones(self) -> bool:
+        """It may have a door code, and nothing in it tells its guest from the next one."""
+        is_confirmed = self.stay.status is ReservationStatus.CONFIRMED
+        return is_confirmed and not (self.is_forgotten or names_a_guest(self.stay))
+
 
 _Evidence = list[tuple[Callable[[Stay], Hashable], Callable[[KnownStay, Stay], bool]]]
 """Pairs of what two stays must share, and what else must then hold."""

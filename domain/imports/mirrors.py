@@ -61,7 +61,9 @@ def _may_lag(entry: Stay, change: Change, other: KnownStay | None, earlier: Entr
         return meets_a_cancelled
     if meets_a_cancelled and change.before is None:
         return names_a_guest(entry) or entry_key(entry) in earlier
-    return earlier.get(entry_key(entry), False) and not _is_confirmed(other)
+    # The entry may have another UID than at the last poll.
+    spellings = (entry, change.before.stay) if change.before else (entry,)
+    return any(earlier.get(entry_key(each)) for each in spellings) and not _is_confirmed(other)
 
 
 def _doubted(change: Change) -> Change:
@@ -84,9 +86,8 @@ def _beside(other: KnownStay, change: Change, entry: Stay, hindsight: Hindsight)
     if ours.is_cancelled or other.is_forgotten or not knows_more:
         return adding_to(other, ours, change.source)
     # Whoever takes the nights of a guest who has just cancelled must not get that guest's PIN.
-    is_anyones = _is_confirmed(other) and not names_a_guest(theirs)
     may_be_anothers = hindsight.may_be_gone(other) or hindsight.came_before(other, change.source)
-    if (is_anyones and may_be_anothers) or other.source.kind is not change.source.kind:
+    if (other.is_anyones and may_be_anothers) or other.source.kind is not change.source.kind:
         return change
     return replace(following(other, ours, change.source), problem=change.problem)
 

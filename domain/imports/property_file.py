@@ -62,8 +62,7 @@ _HEADERS = {
 }
 _SECRETS = ("wifi_password", "door_code", "gate_code", "lockbox_code")
 _VERBATIM = ("wifi_name", "wifi_password", "notes")
-# People write these two for New York and Denver, but the zones of that name keep no summer time.
-_ZONES = {name.lower(): name for name in ZONES - {"EST", "MST"}}
+_ZONES = {name.lower(): name for name in ZONES}
 _LIKELY_ZONES = {
     word: zones
     for words, zones in {

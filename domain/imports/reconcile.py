@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from domain.imports.changes import Change, Outcome, Plan, adding_to, cancelling, following
 from domain.imports.hindsight import Hindsight
 from domain.imports.ical import Calendar
-from domain.imports.matching import KnownStay, Source, SourceKind, match_stays
+from domain.imports.matching import KnownStay, Source, SourceKind, match_stays, names_a_guest
 from domain.imports.mirrors import merge_repeats, note_dropped_repeats
 from domain.imports.stays import Problem, Stay
 from domain.imports.text import quoted
@@ -89,6 +89,8 @@ def reconcile_poll(
     # A mirror that catches up has lost nothing.
     repeats = note_dropped_repeats(plan, absent, earlier or {})
     plan.suspect = _suspicion(plan, calendar, len(absent) - repeats, len(expected) - repeats)
+    if plan.suspect or calendar.undecided:  # What a faulty calendar leaves out may come back.
+        plan.entries = {**(earlier or {}), **plan.entries}
     if plan.suspect is None:
         for record in absent:
             _plan_absent(plan, record, now)
@@ -151,7 +153,7 @@ def _plan_listed(
     elsewhere = [record for record in ordered if not _may_continue(source, record.source)]
     changes = plan.changes
     for stay, record in zip(fresh, match_stays(continuable, fresh), strict=True):
-        if record is None:
+        if record is None or _may_replace(record, stay, source, hindsight):
             is_news = announce_after is not None and stay.check_out_at > announce_after
             changes.append(Change(None, stay, source, announce=is_news and not stay.is_cancelled))
         elif _PRECEDENCE.index(source.kind) >= _PRECEDENCE.index(record.source.kind):
@@ -161,6 +163,12 @@ def _plan_listed(
     if source.kind is not SourceKind.CSV:
         merge_repeats(plan, fresh, source, elsewhere, hindsight)
     plan.problems += [change.problem for change in plan.changes if change.problem]
+
+
+def _may_replace(record: KnownStay, stay: Stay, source: Source, hindsight: Hindsight) -> bool:
+    """A new booking on the nights of a nameless guest, whose PIN it must not inherit."""
+    is_new = stay.external_id != record.stay.external_id and hindsight.came_before(record, source)
+    return is_new and record.is_anyones and names_a_guest(stay)
 
 
 def _may_continue(source: Source, owner: Source) -> bool:

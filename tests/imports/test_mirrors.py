@@ -10,6 +10,7 @@ from tests.imports.support import Ledger, calendar, entry, utc, writes
 
 CLOSED = "CLOSED - Not available"
 CODE = "Reserved (HMTEST000A)"
+JULY = "20270701", "20270703"
 
 
 def listing(site, title, start="20270301", end="20270304"):
@@ -149,6 +150,46 @@ def test_a_nameless_stay_is_taken_over_only_if_it_is_as_new_as_the_booking(home,
     home.sees("airbnb", None, day=11)
     home.sees("airbnb", CODE, day=12)
     assert [site for _, site in home.march] == sites
+
+
+@pytest.mark.parametrize("is_uploaded", [False, True])
+def test_a_new_booking_never_continues_an_older_nameless_stay(home, is_uploaded):
+    if is_uploaded:
+        home.upload(calendar(entry("old")))
+        home.sees("airbnb", None, day=11)
+    else:
+        for day in (10, 11):
+            home.poll(calendar(entry("old")), utc(2, day), feed="airbnb")
+    home.sees("airbnb", CODE, day=12)
+    march = [stay for stay in home.stays if stay.check_in_at < utc(6, 1)]
+    assert [stay.confirmation_code for stay in march] == [None, "HMTEST000A"]
+
+
+@pytest.mark.parametrize(
+    "glitch", [calendar(), calendar(entry("mirror 1", "2027xx01"), entry("mirror 2", *JULY))]
+)
+def test_a_faulty_poll_does_not_make_a_lagging_mirror_a_guest(home, glitch):
+    home.sees("airbnb", CODE)
+    home.sees("mirror", "Reserved")
+    home.poll(glitch, utc(2, 11), feed="mirror")
+    for day in (12, 13):
+        home.sees("airbnb", None, day=day)
+    home.sees("mirror", "Reserved", day=14)
+    assert home.march == [("CANCELLED", "airbnb"), ("UNVERIFIED", "mirror")]
+
+
+def test_a_lagging_mirror_stays_doubted_though_its_uids_change(home):
+    def mirror_polls(day):
+        entries = entry(f"take {day}", title="Reserved - Ana"), entry("mirror 2", *JULY)
+        home.poll(calendar(*entries), utc(2, day), feed="mirror")
+
+    home.sees("airbnb", "Ana (HMTEST000A)")
+    mirror_polls(10)
+    for day in (11, 12):
+        home.sees("airbnb", None, day=day)
+    for day in (13, 14, 15):
+        mirror_polls(day)
+        assert home.march == [("CANCELLED", "airbnb"), ("UNVERIFIED", "mirror")]
 
 
 def test_a_closure_that_someone_verified_is_never_cancelled_as_a_mirror(home):
