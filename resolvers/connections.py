@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from domain.db import Record
 from domain.operations.filters import Condition
-from domain.operations.listing import Listing, Page, Window, page_size
+from domain.operations.listing import Listing, Order, Page, Window, order_of, page_size
 from resolvers.context import Context
 from resolvers.records import Resolver
 
@@ -25,16 +25,17 @@ class PageInfo(NamedTuple):
 
 class Connection:
     def __init__(
-        self, listing: Listing[Any], conditions: Sequence[Condition], window: Window
+        self, listing: Listing[Any], conditions: Sequence[Condition], window: Window, order: Order
     ) -> None:
         self._listing = listing
         self._conditions = conditions
         self._window = window
+        self._order = order
         self._page: asyncio.Future[Page[Record]] | None = None
 
     def read(self, context: Context) -> "asyncio.Future[Page[Record]]":
         if self._page is None:
-            page = self._listing.page(context.work, self._conditions, self._window)
+            page = self._listing.page(context.work, self._conditions, self._window, self._order)
             self._page = asyncio.ensure_future(page)
         return self._page
 
@@ -64,6 +65,7 @@ def connecting(listing: Listing[Any], within: Callable[[Any], Condition] | None 
         page_size(listing.kind, window)
         asked = listing.filter.parse(filter or {})
         narrowed = [within(parent)] if within else []
-        return Connection(listing, await listing.conditions(context.work, asked, *narrowed), window)
+        conditions = await listing.conditions(context.work, asked, *narrowed)
+        return Connection(listing, conditions, window, order_of(asked))
 
     return resolve

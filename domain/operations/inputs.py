@@ -57,8 +57,9 @@ def text_of(longest: int, shortest: int = 1) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=shortest, max_length=longest)
 
 
-# These two are files among the zones, and no browser knows them.
-ZONES = frozenset(available_timezones() - {"Factory", "localtime"})
+# No browser knows the first two. People write the others for New York and Denver, but the zones of
+# those names keep no summer time.
+ZONES = frozenset(available_timezones() - {"Factory", "localtime", "EST", "MST"})
 
 Id = Annotated[str, ID, StringConstraints(max_length=limits.NAME_CHARACTERS)]
 Ids = Annotated[list[Id], Field(max_length=limits.LIST_ITEMS)]

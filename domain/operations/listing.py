@@ -25,6 +25,7 @@ from domain.search.matching import saying
 
 R = TypeVar("R", bound=Record)
 Where = Callable[[Work, Any], Conditions | Awaitable[list[Condition]]]
+Order = Sequence[sa.ColumnElement[Any]]
 
 DEFAULT_PAGE_SIZE = 50
 TOOL_PAGE_SIZE = 20
@@ -68,22 +69,33 @@ class Listing(Generic[R]):
             conditions.append(await saying(work, self._filtered, text, *conditions))
         return conditions
 
-    async def page(self, work: Work, conditions: Sequence[Condition], window: Window) -> Page[R]:
-        """Newest first."""
+    async def page(
+        self, work: Work, conditions: Sequence[Condition], window: Window, by: Order = ()
+    ) -> Page[R]:
+        """Newest first, or in rising order of the columns `by`."""
         kind, key, size = self.kind, self.key, page_size(self.kind, window)
-        order = sa.desc if window.last is None else sa.asc
+        order = sa.asc if bool(by) == (window.last is None) else sa.desc
         # Ids are picked first, since an index may hold all that this takes.
         ids = self._filtered.select(key).where(*conditions)
         if window.after:
-            ids = ids.where(key < window.after)
+            here, cursor = self._positions(by, window.after)
+            ids = ids.where(here > cursor if by else here < cursor)
         if window.before:
-            ids = ids.where(key > window.before)
-        ids = ids.order_by(order(key)).limit(size + 1)
-        query = kind.select().where(among_few(kind.id, ids)).order_by(order(kind.id))
+            here, cursor = self._positions(by, window.before)
+            ids = ids.where(here < cursor if by else here > cursor)
+        ids = ids.order_by(*map(order, (*by, key))).limit(size + 1)
+        query = kind.select().where(among_few(kind.id, ids)).order_by(*map(order, (*by, kind.id)))
         rows = await work.db.all(kind, planned_each_time(query))
         if window.last is None:
             return Page(rows[:size], len(rows) > size, window.after is not None)
         return Page(rows[:size][::-1], window.before is not None, len(rows) > size)
+
+    def _positions(self, by: Order, cursor: str) -> tuple[Any, Any]:
+        """Where a row stands in the list, and where the cursor's row does."""
+        if not by:
+            return self.key, cursor
+        row = self._filtered.select(*by, self.key).where(self.key == cursor)
+        return sa.tuple_(*by, self.key), row.correlate(None).scalar_subquery()
 
     async def count(self, work: Work, conditions: Sequence[Condition]) -> int:
         query = self._filtered.select(sa.func.count()).where(*conditions)
@@ -105,7 +117,9 @@ class Listing(Generic[R]):
         async def run(work: Work, input: Any) -> dict[str, Any]:
             within = [for_guest(work.guest)] if work.guest and for_guest else []
             conditions = await self.conditions(work, input, *within)
-            page = await self.page(work, conditions, Window(input.limit, input.after))
+            page = await self.page(
+                work, conditions, Window(input.limit, input.after), order_of(input)
+            )
             items = [await item(work, row) if item else brief(row, *columns) for row in page.nodes]
             result: dict[str, Any] = {"items": items}
             if page.has_next_page:
@@ -155,6 +169,11 @@ def listing(kind: type[R], key: sa.Column[str] | None = None) -> Callable[[Where
         return defined
 
     return decorate
+
+
+def order_of(filter: Input) -> Order:
+    """A filter that can ask for another order than newest first has the property `order`."""
+    return getattr(filter, "order", ())
 
 
 def page_size(kind: type[Record], window: Window) -> int:

@@ -24,7 +24,7 @@ from domain.operations.inputs import (
     about,
     kept,
 )
-from domain.operations.listing import listing
+from domain.operations.listing import Order, listing
 from domain.operations.results import brief, plain
 from domain.rentals import storing
 from domain.rentals.fields import (
@@ -90,6 +90,11 @@ class ReservationFilter(Input):
     search: Name | None = about("Words of the guest's name, email, phone or code.", None)
     confirmation_code: Name | None = about("With exactly this confirmation code.", None)
     external_id: Name | None = about(EXTERNAL_ID, None)
+    by_arrival: bool = about("Lists the earliest arrival first.", False)
+
+    @property
+    def order(self) -> Order:
+        return (Reservation.check_in_at, Reservation.check_out_at) if self.by_arrival else ()
 
 
 @listing(Reservation)

@@ -84,7 +84,7 @@ async def _release(
         for half in (events[:middle], events[middle:]):
             _change(work, half, **again, batch_id=new_id("batch"))
     elif attempts >= ATTEMPTS:
-        reason = f"It failed {attempts} times, the last time with {failure.kind}."
+        reason = f"It failed {attempts} times. Its last session says why."
         _change(work, events, **skipped(work, reason), failed_attempts=attempts)
     else:
         delay = work.desk.policy.retry_delay * _LATER_RETRY_FACTOR ** (attempts - 1)

@@ -29,7 +29,7 @@ async def test_an_agent_is_made_from_a_template_and_edited(page, api):
     await shows(page, "Healthy", "Temperature change")
     kinds = (await api.query("{ tools { name kind } }"))["tools"]
     changing = {tool["name"] for tool in kinds if tool["kind"] == "MUTATION"}
-    [agent] = await nodes(api, "agents", "tools { name mode }")
+    [agent] = await nodes(api, "agents", "id tools { name mode }")
     assert {each["mode"] for each in agent["tools"] if each["name"] in changing} == {
         "ASK",
         "DISABLED",
@@ -41,6 +41,10 @@ async def test_an_agent_is_made_from_a_template_and_edited(page, api):
     async with holding(page, "updateAgent"):
         await press(page, "Save instructions")
         await fill_in(page, {"Instructions": "Keep it at 70."})
+    await expect(page.locator(".toast", has_text="Saved.")).to_be_visible()
+    await api.mutate("updateAgent", agentId=agent["id"], instructions="A colleague's.")
+    await press(page, "Save instructions")
+    await shows(page, "Someone else has changed these instructions")
     await press(page, "Save instructions")
     await press(page, "Save skills")
     await expect(page.locator("[data-unsaved]")).to_have_count(0)

@@ -15,10 +15,6 @@ async def open_tab(page, name):
     await page.get_by_role("navigation", name="Agent").get_by_role("link", name=name).click()
 
 
-async def lose_agent_updates(route):
-    await (route.abort() if "updateAgent(" in route.request.post_data else route.continue_())
-
-
 async def overheat(api, home):
     """A thermostat is turned far up. Gives the call with which the agent answers."""
     here = f'devices(filter: {{propertyIds: ["{home}"], types: [THERMOSTAT]}})'
@@ -71,11 +67,7 @@ async def test_in_the_demo_a_suggested_rule_quietens_the_inbox_and_a_draft_is_re
         await shows(page, "20 of 20 sessions", "altered")
         changed = page.get_by_role("row").filter(has_text="Changed").first
         await expect(changed).to_contain_text(re.compile("to 70°.*to 67°"))
-        await page.route("**/graphql", lose_agent_updates)
         await press(page, "Use this draft")
-        await press(page, "Use it")
-        await expect(page.get_by_role("dialog")).to_contain_text("The draft's skills are live, but")
-        await page.unroute("**/graphql")
         await press(page, "Use it")
         await shows(page, "Skill: Thrift")
         await expect(page.locator("ins").first).to_contain_text("67")

@@ -28,7 +28,7 @@ async def shown_secret(page):
 async def test_a_host_connects_everything_in_the_browser(app, api, page, site):
     await visit(page, "/properties/import")
     homes = "Name,Time zone\nLarch 4B,America/Denver\nÄhre 2,\nLarch 10,"
-    await choose(page, f"\ufeff{homes}".encode("utf-16-be"))
+    await choose(page, f"\ufeff{homes}".encode())
     await press(page, "Import")
     await shows(page, "3 created")
     await visit(page, "/properties")

@@ -38,6 +38,7 @@ async def test_properties_are_found_by_status_group_and_tag(app):
         ("checkInTime", "3pm"),
         ("timezone", "Mars/Base"),
         ("timezone", "Factory"),
+        ("timezone", "MST"),
     ]:
         refusal = await rejects(api, "updateProperty", propertyId=seaview, **{field: value})
         assert refusal == ("INVALID_INPUT", field)

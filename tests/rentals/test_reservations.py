@@ -2,7 +2,7 @@ import asyncio
 
 from tests.support.client import ApiError
 from tests.support.rentals import book, days, events_of, ids, rejects
-from tests.support.scenes import create, fetch, key_with
+from tests.support.scenes import create, fetch, key_with, nodes
 
 
 async def test_confirmed_stays_never_overlap(api):
@@ -74,3 +74,18 @@ async def test_a_stay_from_booking_to_check_out(api):
     await api.mutate("updateProperty", propertyId=home, status="INACTIVE")
     later = {"propertyId": home, "guestName": "Bo", "checkInAt": days(8), "checkOutAt": days(9)}
     assert await rejects(api, "createReservation", **later) == ("CONFLICT", "propertyId")
+
+
+async def test_stays_are_paged_by_arrival_in_both_directions(api):
+    home = await create(api, "Property", name="Seaview")
+    booked = [await book(api, home, day, day + 1, status="TENTATIVE") for day in (5, 1, 3, 3, 2)]
+    in_order = [booked[at] for at in (1, 4, 2, 3, 0)]
+
+    async def page(window):
+        asked = f"reservations(filter: {{byArrival: true}}, {window})"
+        return [each["id"] for each in await nodes(api, asked, "id")]
+
+    assert await page("first: 3") == in_order[:3]
+    assert await page(f'first: 3, after: "{in_order[2]}"') == in_order[3:]
+    assert await page("last: 2") == in_order[3:]
+    assert await page(f'last: 2, before: "{in_order[3]}"') == in_order[1:3]

@@ -1,6 +1,7 @@
 import { linkButton } from "../../components/button.js";
 import { form } from "../../components/form.js";
 import { section } from "../../components/layout.js";
+import { ApiError } from "../../lib/api.js";
 import { agentPage, loadAgent, saving } from "./frame.js";
 
 export default async function instructions({ params }) {
@@ -19,7 +20,7 @@ export default async function instructions({ params }) {
       fields: [text],
       values: agent,
       submit: "Save instructions",
-      save: saving(agent, "updateAgent"),
+      save: savingOverWhatWasRead(agent),
     }),
     section(
       {
@@ -35,4 +36,23 @@ export default async function instructions({ params }) {
       }),
     ),
   );
+}
+
+/** A colleague's newer text is replaced only by a second press. */
+function savingOverWhatWasRead(agent) {
+  const save = saving(agent, "updateAgent", { whole: true });
+  if (!save) return undefined;
+  let read = agent.instructions;
+  return async ({ instructions }) => {
+    const now = await loadAgent(agent.id, "instructions version { number }");
+    if (now.instructions !== read) {
+      read = now.instructions;
+      throw new ApiError(
+        "Someone else has changed these instructions, as Versions shows. Save again to replace theirs.",
+        { code: "CONFLICT" },
+      );
+    }
+    await save({ instructions, expectedVersion: now.version.number });
+    read = instructions.trim();
+  };
 }

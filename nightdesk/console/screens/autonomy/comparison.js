@@ -4,15 +4,17 @@ import { actionTitle, approvalBadge } from "../../components/action.js";
 import { badge, status } from "../../components/badge.js";
 import { button, linkButton } from "../../components/button.js";
 import { difference } from "../../components/difference.js";
+import { mutationDialog } from "../../components/editing.js";
 import { disclosure, figures, meta, notice, section } from "../../components/layout.js";
 import { time } from "../../components/time.js";
+import { toast } from "../../components/toast.js";
 import { value } from "../../components/values.js";
 import { lookUp, mutate } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { every, paced } from "../../lib/pace.js";
+import { navigate } from "../../lib/router.js";
 import { compact, count, dollars, fieldName, words } from "../../lib/words.js";
 import { mayEdit } from "../agents/frame.js";
-import { confirmAdoption } from "./adoption.js";
 
 const CALL = `id toolName approvalStatus decisionReason error property { timezone }
   arguments preview { summary }`;
@@ -33,7 +35,7 @@ export async function comparison(agent, id, signal) {
     draw();
   });
   const cancel = button("Cancel", () => mutate("cancelReplay", { replayId: id }).then(reload));
-  const adopt = button("Use this draft", () => confirmAdoption(agent, draft), { kind: "primary" });
+  const adopt = button("Use this draft", () => confirmAdoption(agent, id), { kind: "primary" });
 
   function draw() {
     cancel.hidden = outcome.status !== "RUNNING";
@@ -151,4 +153,18 @@ function side(action, other) {
     values.length > 0 && h("p", meta(...values)),
     action.error && h("p.muted", action.error),
   ];
+}
+
+function confirmAdoption(agent, replayId) {
+  mutationDialog({
+    title: "Use this draft?",
+    intro: "Its instructions, skills and model apply from the agent's next session.",
+    submit: "Use it",
+    mutation: "adoptReplayDraft",
+    input: { replayId },
+    async then() {
+      await navigate(`/agents/${agent.id}/versions`);
+      toast("The draft is live.");
+    },
+  });
 }

@@ -12,7 +12,6 @@ const ENCODINGS = [
   { value: "windows-1252", label: "Western (Windows)" },
   { value: "utf-16", label: "UTF-16" },
 ];
-const MARKS = { "utf-8": [0xef, 0xbb, 0xbf], "utf-16le": [0xff, 0xfe], "utf-16be": [0xfe, 0xff] };
 
 /** `read()` gives { name, content }, or null with no file or one that is not in that encoding. */
 export function filePicker(accept, hint) {
@@ -31,9 +30,8 @@ export function filePicker(accept, hint) {
     encoding.complain("");
     if (!chosen) return null;
     try {
-      const bytes = new Uint8Array(await chosen.arrayBuffer());
-      const decoder = new TextDecoder(markedEncoding(bytes) ?? encoding.read(), { fatal: true });
-      return { name: chosen.name.slice(-200), content: decoder.decode(bytes) };
+      const decoder = new TextDecoder(encoding.read(), { fatal: true });
+      return { name: chosen.name.slice(-200), content: decoder.decode(await chosen.arrayBuffer()) };
     } catch {
       encoding.complain(
         "The file is in another encoding. If Excel saved it, choose “Western (Windows)”, " +
@@ -44,11 +42,6 @@ export function filePicker(accept, hint) {
   }
 
   return { elements: [file.element, encoding.element], read };
-}
-
-/** A byte order mark proves the encoding, whatever is chosen. */
-function markedEncoding(bytes) {
-  return Object.keys(MARKS).find((name) => MARKS[name].every((byte, at) => bytes[at] === byte));
 }
 
 export function report({ created, updated, unchanged, problems }) {

@@ -81,8 +81,13 @@ function approvalDialog(card, options) {
   const warning = h("div", staleNotice(shown));
 
   async function save(_, changes) {
-    await checkFreshness([card]);
-    if (card.action.staleReasons.some((reason) => !shown.includes(reason))) {
+    // Only the changes go, so a secret that is masked for this person keeps its real value.
+    const editedArguments = Object.keys(changes).length ? changes : undefined;
+    const confirmation = { confirmStale: true, seenStaleReasons: shown };
+    try {
+      await decide("approveAction", [card], { editedArguments, ...confirmation });
+    } catch (error) {
+      if (error.field !== STALE.field) throw error;
       shown = card.action.staleReasons;
       fill(warning, staleNotice(shown)).scrollIntoView({ block: "nearest" });
       throw new ApiError(
@@ -90,9 +95,6 @@ function approvalDialog(card, options) {
         STALE,
       );
     }
-    // Only the changes go, so a secret that is masked for this person keeps its real value.
-    const editedArguments = Object.keys(changes).length ? changes : undefined;
-    await decide("approveAction", [card], { editedArguments, confirmStale: card.isStale() });
   }
 
   formDialog({ ...options, intro: h("div.stack.tight", titles([card]), warning), save });

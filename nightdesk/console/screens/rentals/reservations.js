@@ -14,17 +14,20 @@ import { choices } from "../../lib/words.js";
 export const STAY =
   "id status checkInState guestName checkInAt checkOutAt channel property { id name timezone }";
 
-const BY_TODAY = {
-  name: "today",
+const BY_DAY = {
+  name: "when",
   type: "select",
   options: [
-    { value: "checkInAt", label: "Arriving" },
-    { value: "during", label: "Staying" },
-    { value: "checkOutAt", label: "Leaving" },
+    { value: "checkInAt", label: "Arriving today" },
+    { value: "during", label: "Staying today" },
+    { value: "checkOutAt", label: "Leaving today" },
+    { value: "upcoming", label: "Next arrivals" },
   ],
   apply(key) {
     const today = toWallClock(Date.now()).slice(0, 10);
-    return { [key]: { from: startOfDay(today), to: startOfDay(today, 1) } };
+    const [from, to] = [startOfDay(today), startOfDay(today, 1)];
+    const span = key === "upcoming" ? { checkInAt: { from } } : { [key]: { from, to } };
+    return { ...span, byArrival: true };
   },
 };
 
@@ -52,7 +55,7 @@ export default async function reservations({ signal }) {
     source: { field: "reservations", type: "Reservation", selection: STAY },
     filters: [
       bySearch,
-      BY_TODAY,
+      BY_DAY,
       byProperty,
       byChoice(
         "status",
