@@ -131,14 +131,14 @@ async def test_every_mutation_is_answered_from_its_receipt(app, api, served, ids
 @one_database
 async def test_an_outside_call_is_not_sent_again(app, api, mock, monkeypatch):
     lose_answers(monkeypatch)
-    arrived, go_on, answer = [], asyncio.Event(), mock._app
+    arrived, go_on, answer = [], asyncio.Event(), mock.app
 
     async def slowly(scope, receive, send):
         arrived.append(scope)
         await go_on.wait()
         await answer(scope, receive, send)
 
-    mock._app = slowly
+    mock.app = slowly
     add = "mutation($input: AddMcpServerInput!) { addMcpServer(input: $input) { id } }"
     headers = [{"name": name, "value": value} for name, value in mock.headers.items()]
     request = add, {"input": {"name": "Supplies", "url": mock.url, "headers": headers}}, under("k")
