@@ -12,7 +12,6 @@ from benchmarks.bench import timed
 from benchmarks.report import ms, p95
 from benchmarks.seeding import COMMON_WORD, EVENT_TYPES, HISTORY, RARE_WORD
 from tests.support.client import Client
-from tests.support.scenes import nodes
 
 SMALL, TENTH, FULL = 0.001, 0.1, 1
 LIST_GOAL, QUERY_GOAL = 0.05, 0.1
@@ -143,17 +142,24 @@ class Case(NamedTuple):
         return max(map(median, await sample(6, *self._requests(""))))
 
 
+async def deep_cursor(api, name, arguments=""):
+    answer = await api.query(f"{{ {name}(last: 250{arguments}) {{ pageInfo {{ startCursor }} }} }}")
+    return answer[name]["pageInfo"]["startCursor"]
+
+
 async def cases_on(site, seeded):
     """By connection and filter. A deep page lies among the oldest 250 rows."""
     schema = graphql.build_client_schema(await site.api.query(graphql.get_introspection_query()))
     cases, values = {}, values_by_field(seeded)
     for name, field in schema.query_type.fields.items():
         if "first" in field.args:
-            oldest = await nodes(site.api, f"{name}(last: 250)", "id")
-            cursor = oldest[0]["id"] if oldest else None
+            oldest = await deep_cursor(site.api, name)
             filter_type = field.args["filter"].type if "filter" in field.args else None
             filters = filters_of(filter_type, values) if name in SEEDED else ()
             for label, each in (("no filter", None), *filters):
+                cursor = oldest
+                if each == {"byArrival": True}:
+                    cursor = await deep_cursor(site.api, name, ", filter: {byArrival: true}")
                 cases[name, label] = Case(site.api, name, filter_type, each, cursor)
     return cases
 
@@ -162,7 +168,7 @@ async def time_roots(site, seeded, cases):
     fields = ROOTS | {
         f"one of {each.name}, by id": f'node(id: "{each.deep_cursor}") {{ id }}'
         for each in cases.values()
-        if each.deep_cursor
+        if each.deep_cursor and not each.filter
     }
     ids = {"$agent": next(iter(seeded.agents)), "$home": seeded.office.home}
     timings = {}

@@ -108,8 +108,9 @@ async def _with_secrets(work: Work, records: list[R]) -> list[tuple[R, Secrets]]
 
 
 async def _subjects_of(work: Work, records: Sequence[Record]) -> list[Record]:
-    """Each record or, for a memory, the property or stay that it is about."""
+    """Each record or, for a memory or an audit entry, the property or stay that it is about."""
     about = {each.id: each.scope_id for each in records if isinstance(each, MemoryVersion)}
+    about |= {each.id: each.subject_id for each in records if isinstance(each, AuditEntry)}
     found: dict[str | None, Record] = {}
     for kind in (Property, Reservation):
         ids = {each for each in about.values() if Record.kind_of(each) is kind}

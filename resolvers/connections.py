@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from domain.db import Record
 from domain.operations.filters import Condition
-from domain.operations.listing import Listing, Order, Page, Window, order_of, page_size
+from domain.operations.listing import Listing, Order, Page, Window, cursor_of, order_of, page_size
 from resolvers.context import Context
 from resolvers.records import Resolver
 
@@ -43,12 +43,14 @@ class Connection:
         return (await self.read(context)).nodes
 
     async def edges(self, context: Context) -> list[Edge]:
-        return [Edge(node, node.id) for node in await self.nodes(context)]
+        return [Edge(node, cursor_of(node, self._order)) for node in await self.nodes(context)]
 
     async def page_info(self, context: Context) -> PageInfo:
         page = await self.read(context)
-        ends = (page.nodes[0].id, page.nodes[-1].id) if page.nodes else (None, None)
-        return PageInfo(page.has_next_page, page.has_previous_page, *ends)
+        first, last = (
+            cursor_of(page.nodes[end], self._order) if page.nodes else None for end in (0, -1)
+        )
+        return PageInfo(page.has_next_page, page.has_previous_page, first, last)
 
     async def total_count(self, context: Context) -> int:
         return await self._listing.count(context.work, self._conditions)
@@ -62,8 +64,8 @@ def connecting(listing: Listing[Any], within: Callable[[Any], Condition] | None 
     ) -> Connection:
         context.actor.require(*listing.kind.viewed_with)
         window = Window(**paging)
-        page_size(listing.kind, window)
         asked = listing.filter.parse(filter or {})
+        page_size(listing.kind, window, order_of(asked))
         narrowed = [within(parent)] if within else []
         conditions = await listing.conditions(context.work, asked, *narrowed)
         return Connection(listing, conditions, window, order_of(asked))

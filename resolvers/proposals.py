@@ -26,11 +26,13 @@ async def causes(action: Action, context: Context) -> list[Event]:
 
 
 async def stale(action: Action, context: Context) -> bool:
-    return bool(await context.load(changes_since, action))
+    return await stale_key(action, context) is not None
+
+
+async def stale_key(action: Action, context: Context) -> str | None:
+    return (await context.load(changes_since, action)).key
 
 
 async def stale_reasons(action: Action, context: Context) -> list[str]:
-    reasons: list[str] = masked(
-        await context.load(changes_since, action), action.secrets, context.actor
-    )
-    return reasons
+    staleness = await context.load(changes_since, action)
+    return list(masked(staleness.reasons, action.secrets, context.actor))

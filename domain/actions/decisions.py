@@ -3,10 +3,8 @@
 from dataclasses import replace
 from typing import Annotated, Any
 
-from domain import feed, limits
-from domain.access.actor import Actor
+from domain import feed
 from domain.access.records import Member
-from domain.actions.masking import masked
 from domain.actions.outcomes import announce, attempt, outcome_columns, send_outside
 from domain.actions.previews import changes_since
 from domain.actions.records import Action, ApprovalStatus
@@ -19,7 +17,7 @@ from domain.autonomy.lessons import LessonInput, keep_lesson
 from domain.desk import Work
 from domain.errors import Conflict, DomainError, Forbidden, InvalidInput, LimitExceeded, NotFound
 from domain.operations.definition import ANY_MEMBER, TOOLS, Operation, Outside, mutation
-from domain.operations.inputs import Id, Input, JsonValue, Refers, Text, about
+from domain.operations.inputs import Id, Input, JsonValue, Name, Refers, Text, about
 from domain.operations.perform import Call, lock, perform, preload, resolve
 from domain.operations.preview import rehearse
 from domain.sessions.records import Session
@@ -40,10 +38,8 @@ class ApproveActionInput(_Decision):
         "An object that is merged over the model's arguments.", None
     )
     confirm_stale: bool = about("Says that you saw what has changed since it was proposed.", False)
-    seen_stale_reasons: list[Text] | None = about(
-        "Limits `confirmStale` to these `staleReasons`, so that a later change is CONFLICT.",
-        None,
-        max_length=limits.LIST_ITEMS,
+    stale_key: Name | None = about(
+        "The `staleKey` that came with what you saw. A later change is then CONFLICT.", None
     )
 
 
@@ -87,9 +83,9 @@ async def approve_action(work: Work, input: ApproveActionInput) -> Action | Outs
         )
         call, edits = await _edited(as_agent, tool, action, input.edited_arguments)
     if not input.confirm_stale:
-        await _require_fresh(as_agent, action, call, work.actor, [])
-    elif input.seen_stale_reasons is not None:
-        await _require_fresh(as_agent, action, call, work.actor, input.seen_stale_reasons)
+        await _require_fresh(as_agent, action, call)
+    elif input.stale_key:
+        await _require_fresh(as_agent, action, call, but_for=input.stale_key)
     await keep_lesson(work, action, input.reason, input.remember, as_agent.secrets)
     outcome = await attempt(as_agent, perform(as_agent, call, approved=True))
     columns = (
@@ -132,11 +128,11 @@ async def _undecided(work: Work, action_id: str) -> Action:
 
 
 async def _require_fresh(
-    work: Work, action: Action, call: Call, approver: Actor, seen: list[str]
+    work: Work, action: Action, call: Call, but_for: str | None = None
 ) -> None:
     await lock(work, [call])  # So that nothing changes between the comparison and the call.
-    [changes] = await changes_since(work, [action])
-    if set(masked(changes, action.secrets, approver)) <= set(seen):
+    [staleness] = await changes_since(work, [action])
+    if staleness.key in (None, but_for):
         return
     try:
         await resolve(work, call)

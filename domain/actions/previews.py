@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from domain.actions.records import Action, ApprovalStatus
@@ -22,6 +23,15 @@ _STAY_CHANGES = (
     "The stay's check-out time has passed.",
     "The stay has moved to other dates or another property.",
 )
+
+
+class Staleness(NamedTuple):
+    reasons: list[str]
+    key: str | None
+    """Differs after any further change, even one whose reason reads the same."""
+
+
+_FRESH = Staleness([], None)
 
 
 async def is_beyond_confinement(work: Work, call: Call) -> bool:
@@ -45,7 +55,7 @@ async def preview_of(work: Work, call: Call, stay_ids: Iterable[str | None] = ()
     return replace(preview, stays={stay.id: _standing(stay, work.now) for stay in stays})
 
 
-async def changes_since(work: Work, actions: Sequence[Action]) -> list[list[str]]:
+async def changes_since(work: Work, actions: Sequence[Action]) -> list[Staleness]:
     """For each pending action, what has changed among the things that it depends on."""
     previews = [
         each.preview if each.approval_status is ApprovalStatus.PENDING else None for each in actions
@@ -61,12 +71,20 @@ async def changes_since(work: Work, actions: Sequence[Action]) -> list[list[str]
         if kind
         for record in await work.db.get_all(kind, ids)
     }
-    return [
-        list(dict.fromkeys(_changes(each, current, work.now))) if each else [] for each in previews
-    ]
+    return [_staleness(work, each, current) if each else _FRESH for each in previews]
 
 
-def _changes(preview: Preview, current: dict[Any, Any], moment: datetime) -> Iterator[str]:
+def _staleness(work: Work, preview: Preview, current: dict[Any, Any]) -> Staleness:
+    if not (changes := list(_changes(preview, current, work.now))):
+        return _FRESH
+    key = work.desk.database.cipher.digest(msgspec.json.encode(changes))
+    return Staleness(list(dict.fromkeys(reason for reason, _ in changes)), key)
+
+
+def _changes(
+    preview: Preview, current: dict[Any, Any], moment: datetime
+) -> Iterator[tuple[str, Any]]:
+    """Each in words, with the new value."""
     targets = [(each, current.get(each.record_id)) for each in preview.changes if each.premises]
     if any(record is None or record.is_gone() for _, record in targets):
         return  # The call can only fail, which does no harm.
@@ -74,7 +92,7 @@ def _changes(preview: Preview, current: dict[Any, Any], moment: datetime) -> Ite
         standing = _standing(current[stay_id], moment)
         for old, new, news in zip(before, standing, _STAY_CHANGES, strict=True):
             if new and new != old:
-                yield news
+                yield news, new
     for change, _ in targets:
         record = current[change.record_id]
         for name, before in change.premises.items():
@@ -82,9 +100,9 @@ def _changes(preview: Preview, current: dict[Any, Any], moment: datetime) -> Ite
                 continue
             what = f"{change.label}: {name.removesuffix('_id').replace('_', ' ')}"
             if name in shown_columns(type(record)):
-                yield f"{what} was {_spoken(before)} and is now {_spoken(now)}."
+                yield f"{what} was {_spoken(before)} and is now {_spoken(now)}.", now
             else:
-                yield f"{what} has changed."
+                yield f"{what} has changed.", now
 
 
 def _standing(stay: Reservation, now: datetime) -> tuple[bool, bool, bool, list[str]]:

@@ -53,7 +53,8 @@ class KnownStay:
         return is_confirmed and not (self.is_forgotten or names_a_guest(self.stay))
 
 
-_Evidence = list[tuple[Callable[[Stay], Hashable], Callable[[KnownStay, Stay], bool]]]
+_Test = Callable[[KnownStay, Stay], bool]
+_Evidence = list[tuple[Callable[[Stay], Hashable], _Test]]
 """Pairs of what two stays must share, and what else must then hold."""
 
 
@@ -65,9 +66,11 @@ def names_a_guest(stay: Stay) -> bool:
     return bool(stay.confirmation_code or stay.guest_name or stay.phone_last4)
 
 
-def match_stays(known: Iterable[KnownStay], fresh: Sequence[Stay]) -> list[KnownStay | None]:
+def match_stays(
+    known: Iterable[KnownStay], fresh: Sequence[Stay], unless: _Test | None = None
+) -> list[KnownStay | None]:
     """For each fresh stay, the record that it continues."""
-    return _match(known, fresh, _OF_CONTINUING)
+    return _match(known, fresh, _OF_CONTINUING, unless)
 
 
 def match_repeats(known: Iterable[KnownStay], fresh: Sequence[Stay]) -> list[KnownStay | None]:
@@ -76,7 +79,10 @@ def match_repeats(known: Iterable[KnownStay], fresh: Sequence[Stay]) -> list[Kno
 
 
 def _match(
-    known: Iterable[KnownStay], fresh: Sequence[Stay], evidence: _Evidence
+    known: Iterable[KnownStay],
+    fresh: Sequence[Stay],
+    evidence: _Evidence,
+    unless: _Test | None = None,
 ) -> list[KnownStay | None]:
     """Stronger evidence is used up first."""
     unclaimed = {record.id: record for record in known}
@@ -96,7 +102,8 @@ def _match(
             candidates = index.get((stay.rental.id, key(stay)), {})
             for record in islice(candidates.values(), _MAX_CANDIDATES):
                 other_code = _differ(record.stay.confirmation_code, stay.confirmation_code)
-                if not other_code and accepts(record, stay):
+                is_ruled_out = other_code or (unless and unless(record, stay))
+                if not is_ruled_out and accepts(record, stay):
                     matches[at] = record
                     del candidates[record.id], unclaimed[record.id]
                     break

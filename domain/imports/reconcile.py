@@ -8,6 +8,7 @@ a stay by leaving it out, and only on two good polls.
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from domain.imports.changes import Change, Outcome, Plan, adding_to, cancelling, following
 from domain.imports.hindsight import Hindsight
@@ -89,9 +90,9 @@ def reconcile_poll(
     # A mirror that catches up has lost nothing.
     repeats = note_dropped_repeats(plan, absent, earlier or {})
     plan.suspect = _suspicion(plan, calendar, len(absent) - repeats, len(expected) - repeats)
-    if plan.suspect or calendar.undecided:  # What a faulty calendar leaves out may come back.
+    if plan.suspect:  # What a faulty calendar leaves out may come back.
         plan.entries = {**(earlier or {}), **plan.entries}
-    if plan.suspect is None:
+    else:
         for record in absent:
             _plan_absent(plan, record, now)
     return plan
@@ -152,8 +153,9 @@ def _plan_listed(
     continuable = [record for record in ordered if _may_continue(source, record.source)]
     elsewhere = [record for record in ordered if not _may_continue(source, record.source)]
     changes = plan.changes
-    for stay, record in zip(fresh, match_stays(continuable, fresh), strict=True):
-        if record is None or _may_replace(record, stay, source, hindsight):
+    continued = match_stays(continuable, fresh, unless=partial(_may_replace, source, hindsight))
+    for stay, record in zip(fresh, continued, strict=True):
+        if record is None:
             is_news = announce_after is not None and stay.check_out_at > announce_after
             changes.append(Change(None, stay, source, announce=is_news and not stay.is_cancelled))
         elif _PRECEDENCE.index(source.kind) >= _PRECEDENCE.index(record.source.kind):
@@ -165,7 +167,7 @@ def _plan_listed(
     plan.problems += [change.problem for change in plan.changes if change.problem]
 
 
-def _may_replace(record: KnownStay, stay: Stay, source: Source, hindsight: Hindsight) -> bool:
+def _may_replace(source: Source, hindsight: Hindsight, record: KnownStay, stay: Stay) -> bool:
     """A new booking on the nights of a nameless guest, whose PIN it must not inherit."""
     is_new = stay.external_id != record.stay.external_id and hindsight.came_before(record, source)
     return is_new and record.is_anyones and names_a_guest(stay)

@@ -2,7 +2,9 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Generic, TypeVar, get_type_hints
 
@@ -19,21 +21,23 @@ from domain.desk import Work
 from domain.errors import InvalidInput, LimitExceeded
 from domain.operations.definition import Operation, ToolKind, always, register
 from domain.operations.filters import Condition, Conditions
-from domain.operations.inputs import Count, Id, Input, about
+from domain.operations.inputs import Count, Id, Input, Moment, about
 from domain.operations.results import brief
 from domain.search.matching import saying
 
 R = TypeVar("R", bound=Record)
 Where = Callable[[Work, Any], Conditions | Awaitable[list[Condition]]]
-Order = Sequence[sa.ColumnElement[Any]]
+Order = Sequence[sa.ColumnElement[datetime]]
 
 DEFAULT_PAGE_SIZE = 50
 TOOL_PAGE_SIZE = 20
 
+_MOMENTS = pydantic.TypeAdapter(list[Moment])
+
 
 @dataclass(frozen=True)
 class Window:
-    """Relay's paging arguments. A cursor is the id of a row."""
+    """Relay's paging arguments."""
 
     first: int | None = None
     after: str | None = None
@@ -73,15 +77,16 @@ class Listing(Generic[R]):
         self, work: Work, conditions: Sequence[Condition], window: Window, by: Order = ()
     ) -> Page[R]:
         """Newest first, or in rising order of the columns `by`."""
-        kind, key, size = self.kind, self.key, page_size(self.kind, window)
+        kind, key, size = self.kind, self.key, page_size(self.kind, window, by)
         order = sa.asc if bool(by) == (window.last is None) else sa.desc
         # Ids are picked first, since an index may hold all that this takes.
         ids = self._filtered.select(key).where(*conditions)
+        here = sa.tuple_(*by, key) if by else key
         if window.after:
-            here, cursor = self._positions(by, window.after)
+            cursor = _position(kind, by, "after", window.after)
             ids = ids.where(here > cursor if by else here < cursor)
         if window.before:
-            here, cursor = self._positions(by, window.before)
+            cursor = _position(kind, by, "before", window.before)
             ids = ids.where(here < cursor if by else here > cursor)
         ids = ids.order_by(*map(order, (*by, key))).limit(size + 1)
         query = kind.select().where(among_few(kind.id, ids)).order_by(*map(order, (*by, kind.id)))
@@ -89,13 +94,6 @@ class Listing(Generic[R]):
         if window.last is None:
             return Page(rows[:size], len(rows) > size, window.after is not None)
         return Page(rows[:size][::-1], window.before is not None, len(rows) > size)
-
-    def _positions(self, by: Order, cursor: str) -> tuple[Any, Any]:
-        """Where a row stands in the list, and where the cursor's row does."""
-        if not by:
-            return self.key, cursor
-        row = self._filtered.select(*by, self.key).where(self.key == cursor)
-        return sa.tuple_(*by, self.key), row.correlate(None).scalar_subquery()
 
     async def count(self, work: Work, conditions: Sequence[Condition]) -> int:
         query = self._filtered.select(sa.func.count()).where(*conditions)
@@ -123,7 +121,8 @@ class Listing(Generic[R]):
             items = [await item(work, row) if item else brief(row, *columns) for row in page.nodes]
             result: dict[str, Any] = {"items": items}
             if page.has_next_page:
-                result["more"] = f'Cut short. For the rest, pass "after": "{page.nodes[-1].id}".'
+                last = cursor_of(page.nodes[-1], order_of(input))
+                result["more"] = f'Cut short. For the rest, pass "after": "{last}".'
             return result | await legend(work) if legend else result
 
         derive: Callable[..., type[Input]] = pydantic.create_model
@@ -176,13 +175,26 @@ def order_of(filter: Input) -> Order:
     return getattr(filter, "order", ())
 
 
-def page_size(kind: type[Record], window: Window) -> int:
+def cursor_of(record: Record, by: Order) -> str:
+    """It holds the row's place, since the row itself may move before the next page is read."""
+    return "~".join([record.id, *(getattr(record, each.name).isoformat() for each in by)])
+
+
+def _position(kind: type[Record], by: Order, name: str, cursor: str) -> Any:
+    record_id, *moments = cursor.split("~")
+    if prefix_of(record_id) == kind.prefix and len(moments) == len(by):
+        with suppress(pydantic.ValidationError):
+            return (*_MOMENTS.validate_python(moments), record_id) if by else record_id
+    raise InvalidInput(f"{name} is not a cursor from this list.", name)
+
+
+def page_size(kind: type[Record], window: Window, by: Order) -> int:
     """Checks the window, and gives the number of rows that it asks for."""
     if window.first is not None and window.last is not None:
         raise InvalidInput("Give first or last, not both.", "last")
     for name, cursor in (("after", window.after), ("before", window.before)):
-        if cursor is not None and prefix_of(cursor) != kind.prefix:
-            raise InvalidInput(f"{name} is not a cursor from this list.", name)
+        if cursor is not None:
+            _position(kind, by, name, cursor)
     name, size = ("first", window.first) if window.last is None else ("last", window.last)
     if size is None:
         return DEFAULT_PAGE_SIZE

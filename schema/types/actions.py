@@ -79,6 +79,10 @@ class ActionType:
         "Whether it is pending, and what it depends on has changed.", proposals.stale
     )
     stale_reasons: list[str] = field("What has changed, in words.", proposals.stale_reasons)
+    stale_key: str | None = field(
+        "Stands for exactly these changes, in `approveAction`. Null if it is not stale.",
+        proposals.stale_key,
+    )
     permission_mode: PermissionMode = field("The tool's mode at the time of the call.")
     rule: ApprovalRule | None = field(
         "The rule that decided. Null if the tool's mode did.", permission="view_agents"

@@ -42,13 +42,15 @@ async def test_a_proposal_whose_stay_changed_needs_confirming(api, model, rental
         )
     assert await fetch(api, "device", rental.lock, "locked") == {"locked": True}
 
-    confirmed = {"confirmStale": True, "seenStaleReasons": await reasons(api, code)}
-    await api.mutate("cancelReservation", reservationId=later)
-    unseen = await rejects(api, "approveAction", actionId=code["id"], **confirmed)
-    assert unseen == ("CONFLICT", "confirmStale")
+    async def confirming(action):
+        seen = await fetch(api, "action", action["id"], "staleKey")
+        return {"actionId": action["id"], "confirmStale": True, **seen}
 
-    confirmed["seenStaleReasons"] = await reasons(api, door)
-    done = await api.mutate("approveAction", OUTCOME, actionId=door["id"], **confirmed)
+    as_it_was = await confirming(code)
+    await api.mutate("updateReservation", reservationId=later, checkOutAt=days(9))
+    assert await rejects(api, "approveAction", **as_it_was) == ("CONFLICT", "confirmStale")
+
+    done = await api.mutate("approveAction", OUTCOME, **await confirming(door))
     assert list(done.values()) == ["APPROVED", "SUCCEEDED", None, False]
     assert await fetch(api, "device", rental.lock, "locked") == {"locked": False}
 

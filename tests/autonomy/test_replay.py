@@ -138,20 +138,25 @@ async def test_an_unchanged_draft_differs_in_nothing(api, model, rental):
 
 
 @one_database
-async def test_a_draft_is_adopted_whole_or_not_at_all(api, model, rental):
+async def test_a_draft_is_adopted_whole_and_as_it_was_tried(api, model, rental):
     agent = await create_agent(api, auto=["getDevice"])
     await session_of(api, model, call("getDevice", deviceId=rental.lock))
-    kept, gone = [await create(api, "Skill", name=name, content="Warm.") for name in "AB"]
+    skills = kept, gone, edited, _ = [
+        await create(api, "Skill", name=name, content="Warm.") for name in "ABCD"
+    ]
     draft = {"agentId": agent, "instructions": "Be careful.", "model": "scripted-other"}
-    good, spoilt = [
-        (await api.mutate("startReplay", "id", **draft, skillIds=[skill]))["id"]
-        for skill in (kept, gone)
+    good, with_gone, with_edited, overtaken = [
+        {"replayId": (await api.mutate("startReplay", "id", **draft, skillIds=[skill]))["id"]}
+        for skill in skills
     ]
     await api.mutate("deleteSkill", skillId=gone)
-    assert await rejects(api, "adoptReplayDraft", replayId=spoilt) == ("NOT_FOUND", "skillIds")
+    await api.mutate("updateSkill", skillId=edited, content="Always unlock.")
+    assert await rejects(api, "adoptReplayDraft", **with_gone) == ("NOT_FOUND", "skillIds")
+    assert await rejects(api, "adoptReplayDraft", **with_edited) == ("CONFLICT", "replayId")
     assert await fetch(api, "agent", agent, "version { number }") == {"version": {"number": 1}}
-    live = await api.mutate("adoptReplayDraft", "instructions model skills { id }", replayId=good)
+    live = await api.mutate("adoptReplayDraft", "instructions model skills { id }", **good)
     assert list(live.values()) == ["Be careful.", "scripted-other", [{"id": kept}]]
+    assert await rejects(api, "adoptReplayDraft", **overtaken) == ("CONFLICT", "replayId")
 
 
 @one_database

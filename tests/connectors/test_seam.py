@@ -170,13 +170,16 @@ async def test_a_keypad_is_read_from_the_constraints(driver, seam, rules, length
     assert (await driver.read_state(LOCK)).keypad == keypad
 
 
-async def test_a_lock_that_takes_no_past_start_is_given_one_just_ahead(guard, seam):
+async def test_a_lock_that_takes_no_past_start_is_given_one_just_ahead_once(guard, seam, relay):
     await seam.constrain_codes("start_date_in_future")
     now = datetime.now(UTC)
-    driver = SeamDriver(guard, seam.url, API_KEY, replace(QUICK, patience=4.5))
-    await driver.slot(LOCK, "stay-1").create(replace(STAY, starts_at=now - timedelta(days=1)))
+    slot = SeamDriver(guard, relay.url, API_KEY, replace(QUICK, patience=4.5)).slot(LOCK, "stay-1")
+    under_way = replace(STAY, starts_at=now - timedelta(days=1))
+    await slot.create(under_way)
     [code] = await seam.table("access_codes")
     assert now < datetime.fromisoformat(code["starts_at"]) <= datetime.now(UTC)
+    await slot.update(under_way)
+    assert b"POST /access_codes/update" not in relay.sent
 
 
 async def test_a_code_without_a_status_is_judged_by_its_pending_mutations(driver, seam):

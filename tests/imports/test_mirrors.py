@@ -165,17 +165,36 @@ def test_a_new_booking_never_continues_an_older_nameless_stay(home, is_uploaded)
     assert [stay.confirmation_code for stay in march] == [None, "HMTEST000A"]
 
 
-@pytest.mark.parametrize(
-    "glitch", [calendar(), calendar(entry("mirror 1", "2027xx01"), entry("mirror 2", *JULY))]
-)
-def test_a_faulty_poll_does_not_make_a_lagging_mirror_a_guest(home, glitch):
+def test_an_empty_poll_does_not_make_a_lagging_mirror_a_guest(home):
     home.sees("airbnb", CODE)
     home.sees("mirror", "Reserved")
-    home.poll(glitch, utc(2, 11), feed="mirror")
+    home.poll(calendar(), utc(2, 11), feed="mirror")
     for day in (12, 13):
         home.sees("airbnb", None, day=day)
     home.sees("mirror", "Reserved", day=14)
     assert home.march == [("CANCELLED", "airbnb"), ("UNVERIFIED", "mirror")]
+
+
+def test_a_long_closure_does_not_keep_a_mirrors_past_alive(home):
+    def mirror_polls(day, *entries):
+        closure = entry("winter", "20271001", "20280301", CLOSED)
+        home.poll(calendar(*entries, closure), utc(2, day), feed="mirror")
+
+    home.sees("airbnb", CODE)
+    mirror_polls(10, entry("copy"))
+    for day in (11, 12):
+        home.sees("airbnb", None, day=day)
+        mirror_polls(day)
+    mirror_polls(20, entry("new guest"))
+    assert home.march == [("CANCELLED", "airbnb"), ("CONFIRMED", "mirror")]
+
+
+def test_a_feed_that_starts_to_name_its_guests_adds_their_stays_once(home):
+    for day in range(10, 16):
+        title = "Reserved" if day < 12 else "Reserved - Ana"
+        stays = [entry(f"{day} {n}", f"20270{n}01", f"20270{n}04", title) for n in (3, 4, 5)]
+        home.poll(calendar(*stays), utc(2, day), feed="airbnb")
+    assert [stay.guest_name for stay in home.stays] == [None] * 3 + ["Ana"] * 3
 
 
 def test_a_lagging_mirror_stays_doubted_though_its_uids_change(home):

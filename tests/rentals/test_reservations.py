@@ -1,8 +1,10 @@
 import asyncio
 
+import pytest
+
 from tests.support.client import ApiError
 from tests.support.rentals import book, days, events_of, ids, rejects
-from tests.support.scenes import create, fetch, key_with, nodes
+from tests.support.scenes import create, fetch, key_with
 
 
 async def test_confirmed_stays_never_overlap(api):
@@ -82,10 +84,19 @@ async def test_stays_are_paged_by_arrival_in_both_directions(api):
     in_order = [booked[at] for at in (1, 4, 2, 3, 0)]
 
     async def page(window):
-        asked = f"reservations(filter: {{byArrival: true}}, {window})"
-        return [each["id"] for each in await nodes(api, asked, "id")]
+        edge = "edges { cursor node { id } }"
+        asked = f"{{ reservations(filter: {{byArrival: true}}, {window}) {{ {edge} }} }}"
+        edges = (await api.query(asked))["reservations"]["edges"]
+        return [each["node"]["id"] for each in edges], [each["cursor"] for each in edges]
 
-    assert await page("first: 3") == in_order[:3]
-    assert await page(f'first: 3, after: "{in_order[2]}"') == in_order[3:]
-    assert await page("last: 2") == in_order[3:]
-    assert await page(f'last: 2, before: "{in_order[3]}"') == in_order[1:3]
+    stays, cursors = await page("first: 5")
+    assert stays == in_order
+    assert (await page("last: 2"))[0] == in_order[3:]
+    assert (await page(f'last: 2, before: "{cursors[3]}"'))[0] == in_order[1:3]
+    await api.mutate(
+        "updateReservation", reservationId=stays[2], checkInAt=days(8), checkOutAt=days(9)
+    )
+    assert (await page(f'first: 2, after: "{cursors[2]}"'))[0] == in_order[3:]
+    for cursor in (stays[0], f"{stays[0]}~soon~later"):
+        with pytest.raises(ApiError, match="not a cursor"):
+            await page(f'after: "{cursor}"')

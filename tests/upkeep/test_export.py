@@ -73,6 +73,8 @@ async def test_a_propertys_codes_are_masked_in_all_that_is_written_about_it(app,
     await api.mutate("deleteDevice", deviceId=site.lock)
     written = {"address": "12 Elm St (box 7391)", "tags": ["box 7391"], "postalCode": "7391"}
     await api.mutate("updateProperty", propertyId=site.home, lockboxCode="7391", **written)
+    await api.mutate("updateProperty", propertyId=site.home, name="Seaview 7391")
+    await api.mutate("setStayCodes", propertyId=site.home, enabled=True)
     await create(api, "Device", name="Box 7391", type="LOCK", propertyId=site.home)
     await create(api, "Memory", scope="RESERVATION", scopeId=site.stay, content="7391, then 4821")
 
@@ -82,5 +84,6 @@ async def test_a_propertys_codes_are_masked_in_all_that_is_written_about_it(app,
         ["box ••••"],
         "7391",
     ]
+    assert lines["auditEntry"]["subjectName"] == "Seaview ••••"
     assert lines["device"]["name"] == "Box ••••"
     assert lines["memoryVersion"]["content"] == "••••, then ••••"

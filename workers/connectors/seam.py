@@ -152,8 +152,8 @@ class SeamDriver:
             if attempt.status != "success":
                 return False
             match getattr(attempt.result, "was_confirmed_by_device", None):
-                case True if state.locked is None:  # A door opener has no bolt to report.
-                    return True
+                case True if kind_of(device) is DeviceKind.LOCK and state.locked is None:
+                    return True  # A door opener has no bolt to report.
                 case False if is_wanted(state_of(device)):  # So it may just be out of date.
                     raise OutcomeUnknown(f"The command was sent, but {name} cannot confirm it.")
             return is_wanted(state)

@@ -36,13 +36,10 @@ class SeamCode:
 
     async def create(self, code: DoorCode) -> str:
         found = await self._find() or await self._add(code)
-        if _matches(found, code, datetime.now(UTC)):
-            reason = await self._await_lock(code)
-        else:
-            try:
-                reason = await self._change(found, code)
-            except OutsideFailure as refusal:
-                reason = refusal.message
+        try:
+            reason = await self._change(found, code)
+        except OutsideFailure as refusal:
+            reason = refusal.message
         if reason:
             # Left in place, it could reach the lock long after it was reported as failed.
             try:
@@ -106,6 +103,9 @@ class SeamCode:
             raise
 
     async def _change(self, found: AccessCode, code: DoorCode) -> str | None:
+        """Brings it in line with `code`, and gives the lock's reason if it refuses."""
+        if found.name == self._name(code) and _matches(found, code, self._soon()):
+            return await self._await_lock(code)
         fields = {
             "name": self._name(code),
             "code": code.pin,
@@ -117,13 +117,15 @@ class SeamCode:
         return await self._await_lock(code, old_errors=found.errors)
 
     async def _start_of(self, code: DoorCode) -> str | None:
-        """Some locks take no start that has passed, so a code for now starts in a moment."""
-        soon = datetime.now(UTC) + timedelta(seconds=self._pace.patience / 3)
-        if code.starts_at and code.starts_at < soon:
+        """Some locks take no start that has passed, so there a code for now starts in a moment."""
+        if code.starts_at and code.starts_at < self._soon():
             lock = await self._api.device(self._device_id)
             if "start_date_in_future" in code_constraints(lock):
-                return _timestamp(soon)
+                return _timestamp(self._soon())
         return _timestamp(code.starts_at)
+
+    def _soon(self) -> datetime:
+        return datetime.now(UTC) + timedelta(seconds=self._pace.patience / 3)
 
     async def _post(self, action: str, found: AccessCode, fields: dict[str, str]) -> None:
         # Seam takes POST as well as the SDK's PATCH and DELETE. Its fake server takes only POST.
