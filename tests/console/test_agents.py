@@ -172,13 +172,13 @@ async def test_a_memory_keeps_its_differences_and_authors(page, api, model, rent
         api,
         model,
         call("save_memory", scope="ORGANIZATION", content="No parties.", confidence=0.5),
-        call("update_memory", memoryId=memory["id"], content="It is new"),
+        call("update_memory", memoryId=memory["id"], content="It is new", confidence=1),
         call("delete_memory", memoryId=memory["id"]),
     )
     await visit(page, "/inbox")
     old = "The boiler is loud in winter"
     await expect(page.locator(".changes dd")).to_have_text(
-        ["No parties.", "0.5", "The whole company", f"{old} → It is new", "Seaview", old]
+        ["No parties.", "0.5", "The whole company", f"{old} → It is new", "1", "Seaview", old]
     )
 
     await visit(page, f"/memories/{memory['id']}")

@@ -82,7 +82,8 @@ export function callFacts({ arguments: asked, editedArguments, result, property 
 /** The values that a proposal would change, before and after. Without a preview, its arguments. */
 export function changes(action) {
   const zone = action.property?.timezone;
-  const all = asOneMemory(action.preview?.changes ?? []);
+  const given = action.editedArguments ?? action.arguments;
+  const all = asOneMemory(action.preview?.changes ?? [], given);
   const line = (label, ...contents) => [h("dt", label), h("dd", contents)];
   const isAsked = ({ field }) => field in action.arguments;
   const changed = ({ verb, noun, label, fields }) => [
@@ -102,11 +103,11 @@ export function changes(action) {
   if (all.some(({ verb, fields }) => verb === "delete" || fields.length)) {
     return h("dl.facts", all.map(changed));
   }
-  return value(action.editedArguments ?? action.arguments, zone);
+  return value(given, zone);
 }
 
 /** A memory is stored as a record and its versions. To a person it is one thing, with one text. */
-function asOneMemory(all) {
+function asOneMemory(all, given) {
   const versions = all.filter(({ noun }) => noun === "memory version");
   const version = (verb) => versions.find((each) => each.verb === verb);
   const [old, written] = [version("update"), version("create")];
@@ -114,10 +115,11 @@ function asOneMemory(all) {
   if (!written) return [{ ...old, verb: "delete", noun: "memory" }];
   const after = (name) => written.fields.find(({ field }) => field === name)?.after;
   const isShared = after("scope") === "ORGANIZATION";
+  const showsConfidence = after("confidence") !== 1 || (old && "confidence" in given);
   const fields = [
     { field: "content", before: old?.label, after: after("content") },
     { field: "about", after: isShared ? "The whole company" : after("scopeId") },
-    after("confidence") !== 1 && { field: "confidence", after: after("confidence") ?? 0 },
+    showsConfidence && { field: "confidence", after: after("confidence") ?? 0 },
     after("fromGuest") && { field: "fromGuest", after: true },
   ];
   return [{ verb: old ? "update" : "create", fields: fields.filter(Boolean) }];
