@@ -3,6 +3,7 @@ import { empty } from "./components/layout.js";
 import { startShell } from "./components/shell.js";
 import { post } from "./lib/api.js";
 import { h } from "./lib/dom.js";
+import { reload } from "./lib/router.js";
 import { loadViewer } from "./lib/viewer.js";
 
 async function start() {
@@ -15,8 +16,8 @@ async function start() {
     return document.body.prepend(signIn(linkProblem));
   }
   // Starting afresh leaves nothing on the page that the viewer may no longer see.
-  addEventListener("signed-out", () => location.reload());
-  addEventListener("access-changed", () => location.reload());
+  addEventListener("signed-out", reload);
+  addEventListener("access-changed", reload);
   await startShell(linkProblem);
 }
 

@@ -2,6 +2,7 @@
 
 let show = () => {};
 let shownAddress;
+let hasAskedToReload = false;
 
 export function startRouter(onChange) {
   show = (options) => {
@@ -29,6 +30,13 @@ export function navigate(address, { replace = false } = {}) {
 /** Draws the present screen again from fresh data, where it is scrolled to and with what is typed. */
 export function refresh() {
   return show({ inPlace: true });
+}
+
+/** Loads the console afresh. Someone who stays for what they typed is asked only once. */
+export function reload() {
+  if (hasAskedToReload && hasUnsavedWork()) return;
+  hasAskedToReload = true;
+  location.reload();
 }
 
 export function queryValue(name) {
