@@ -67,10 +67,12 @@ async function aftermath(id, signal) {
   const element = h("div.stack");
   const retry = (events) =>
     mutationButton("Retry", "retryEvents", { eventIds: events.map((each) => each.id) }, load);
-  let drawn;
+  let drawn, hasCompleted;
 
   async function load() {
+    if (hasCompleted) return;
     const { status, events } = await lookUp("session", id, "status events { id status }");
+    hasCompleted = status === "COMPLETED";
     const state = JSON.stringify([status, events]);
     if (state === drawn) return;
     drawn = state;
