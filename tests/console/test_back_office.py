@@ -62,7 +62,7 @@ async def test_a_property_is_set_up_and_run(page, api):
     newer = await create(api, "Task", name="Sweep", **place)
     await shows_later(page, "Sweep")
     await page.get_by_role("button", name="Done").first.click()  # Mop's was here a moment ago.
-    await expect(page.locator(".toast")).to_contain_text("The list has just changed")
+    await expect(page.locator(".toast")).to_contain_text("The page has just changed")
     await page.clock.run_for(1000)
     await page.clock.resume()
     await api.mutate("deleteTask", taskId=newer)

@@ -22,6 +22,11 @@ export function page({ title, back, beside, actions, tabs, narrow }, ...contents
   );
 }
 
+/** Gives the browser's tab the title of the page in this element. */
+export function nameTab(element) {
+  document.title = `${element.querySelector("h1").textContent} · Nightdesk`;
+}
+
 /** Links, as [label, href], of which the present address is marked. */
 export function tabs(label, links) {
   const tab = ([text, href]) =>

@@ -1,15 +1,14 @@
 import { fetchPage } from "../lib/api.js";
-import { fill, h, redraw } from "../lib/dom.js";
+import { fill, h, keepingFocus } from "../lib/dom.js";
 import { poll } from "../lib/fresh.js";
 import { button, linkButton } from "./button.js";
 import { filterBar } from "./filters.js";
+import { guardingPresses } from "./following.js";
 import { empty, notice } from "./layout.js";
-import { table } from "./table.js";
-import { toast } from "./toast.js";
+import { table, updateTable } from "./table.js";
 
 const PAGE = 50;
 const LARGEST_PAGE = 250;
-const REACTION_MS = 700;
 
 /**
  * A connection as a filterable table that loads page by page.
@@ -32,33 +31,46 @@ export async function listing({
   const body = h("div.listing");
   const bar = filterBar(filters, start);
   const filter = () => ({ ...bar.values(), ...within });
+  const more = h(
+    "div.more",
+    button("Show more", () => (asked = load({ after: cursor }))),
+  );
   let rows = [];
-  let drawn;
-  let latest;
-  let shiftedAt = -Infinity;
+  let drawnRows = new Map();
+  let cursor, drawn, latest, asked;
 
-  async function load({ after, first = PAGE } = {}) {
+  async function load({ after, first = PAGE, isUnasked } = {}) {
     const request = (latest = Symbol());
-    const { nodes, pageInfo } = await fetchPage({ ...source, filter: filter(), first, after });
+    const wanted = { ...source, selection: `id ${source.selection}`, filter: filter() };
+    const { nodes, pageInfo } = await fetchPage({ ...wanted, first, after });
     if (request !== latest) return;
     rows = after ? [...rows, ...nodes] : nodes;
+    cursor = pageInfo.endCursor;
     if (sortText && rows.length <= PAGE && !pageInfo.hasNextPage) {
       rows.sort((a, b) => sortText(a).localeCompare(sortText(b), undefined, { numeric: true }));
     }
     const state = JSON.stringify([rows, pageInfo, bar.isUsed()]);
     if (state === drawn) return; // A button that is in use stays where it is.
     drawn = state;
-    const more = () => load({ after: pageInfo.endCursor });
-    redraw(
-      body,
-      rows.length ? table(rows, layout) : empty(bar.isUsed() ? noMatch() : nothing),
-      pageInfo.hasNextPage && h("div.more", button("Show more", more)),
-    );
+    const change = () => keepingFocus(body, () => draw(pageInfo));
+    if (isUnasked) guardingPresses(body, change);
+    else change();
+  }
+
+  function draw({ hasNextPage }) {
+    const [before, shown] = [drawnRows, body.querySelector(":scope > table")];
+    drawnRows = new Map(rows.map((row) => [row.id, JSON.stringify(row)]));
+    const isSame = (id) => before.has(id) && before.get(id) === drawnRows.get(id);
+    if (!rows.length) fill(body, empty(bar.isUsed() ? noMatch() : nothing));
+    else if (shown) updateTable(shown, table(rows, layout), isSame);
+    else fill(body, table(rows, layout));
+    if (!hasNextPage) more.remove();
+    else if (!body.contains(more)) body.append(more);
   }
 
   async function start() {
     try {
-      await load();
+      await (asked = load());
     } catch (error) {
       if (!error.code) throw error;
       drawn = null;
@@ -66,28 +78,23 @@ export async function listing({
     }
   }
 
-  async function reload() {
+  async function reload({ isUnasked } = {}) {
+    await Promise.allSettled([asked]); // Or it would overtake "Show more", which would do nothing.
     if (rows.length > LARGEST_PAGE) return; // A reader this deep would lose their place.
-    await load({ first: Math.max(rows.length, PAGE) });
+    await load({ first: Math.max(rows.length, PAGE), isUnasked });
     if (rows.length && filters.length) bar.element.hidden = false;
   }
 
   async function follow() {
-    const before = rows;
-    await reload();
-    if (before.some(({ id }, index) => id !== rows[index]?.id)) shiftedAt = performance.now();
-  }
-
-  /** A row's button acts at once, and the press may have been meant for the row that was there. */
-  function refuseAfterShift(event) {
-    if (performance.now() - shiftedAt > REACTION_MS || !event.target.closest("td .button")) return;
-    event.stopPropagation();
-    toast("The list has just changed. Check the row, and press again.");
+    try {
+      await reload({ isUnasked: true });
+    } catch (error) {
+      if (drawn !== null) throw error; // Otherwise the list already says that it failed.
+    }
   }
 
   await start();
   if (signal) poll(signal, follow);
-  body.addEventListener("click", refuseAfterShift, { capture: true });
   const isNarrowed = bar.isUsed() || filters.some((each) => each.unset);
   bar.element.hidden = !filters.length || (!rows.length && !isNarrowed);
   return { element: h("div.stack", bar.element, body), filter, reload };

@@ -6,14 +6,14 @@ import { may, viewer } from "../lib/viewer.js";
 import { ROUTES } from "../routes.js";
 import { button, linkButton } from "./button.js";
 import { redrawAroundForms } from "./form.js";
-import { empty, page } from "./layout.js";
+import { empty, nameTab, page } from "./layout.js";
 import { menu } from "./menu.js";
 import { toast } from "./toast.js";
 
 export async function startShell(problem) {
   const main = h("main");
   const navigation = menu();
-  const offline = h("div.offline", { role: "status" });
+  const offline = connectionNotice();
   const skip = button("Skip to content", () => main.querySelector("h1").focus(), { kind: "skip" });
   let leaving;
 
@@ -28,24 +28,38 @@ export async function startShell(problem) {
     if (inPlace) redrawAroundForms(main, screen);
     else fill(main, screen);
     main.ariaBusy = null;
-    const heading = main.querySelector("h1");
-    document.title = `${heading.textContent} · Nightdesk`;
+    nameTab(main);
     if (inPlace) return;
     for (const each of document.querySelectorAll("dialog")) each.close();
     scrollTo(0, 0);
-    heading.focus();
+    main.querySelector("h1").focus();
     main
       .querySelector(".tabs [aria-current]")
       ?.scrollIntoView({ block: "nearest", inline: "center" });
   }
 
-  addEventListener("connection", ({ detail: isLive }) => {
-    const message = isLive ? "" : "Connection lost. Reconnecting…";
-    if (offline.textContent !== message) offline.textContent = message;
-  });
   document.body.prepend(h("div.shell", skip, navigation.elements, main, offline));
   if (problem) toast(`${problem} You are still signed in as ${viewer.name}.`, "bad");
   await startRouter(show);
+}
+
+/** Says when the socket is down, or else when the screen cannot catch up. */
+function connectionNotice() {
+  const element = h("div.offline", { role: "status" });
+  let lost, behind;
+  function show() {
+    const message = lost || behind || "";
+    if (element.textContent !== message) element.textContent = message;
+  }
+  addEventListener("connection", ({ detail: isLive }) => {
+    lost = !isLive && "Connection lost. Reconnecting…";
+    show();
+  });
+  addEventListener("behind", ({ detail: reason }) => {
+    behind = reason && `This page may be out of date. ${reason}`;
+    show();
+  });
+  return element;
 }
 
 async function build(signal) {

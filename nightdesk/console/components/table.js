@@ -19,11 +19,27 @@ export function table(rows, { columns, href, open }) {
   const line = (row) =>
     h(
       "tr",
+      { "data-id": row.id },
       shown.map(([, cell, name], index) =>
         h("td", { class: name }, index ? cell(row) : lead(row, cell(row))),
       ),
     );
   return h("table.table", h("thead", h("tr", shown.map(heading))), h("tbody", rows.map(line)));
+}
+
+/**
+ * Gives a table the rows of a newer one. Those whose id `isSame` stay as they are, so that focus
+ * stays on them and the browser holds them still while rows come and go above.
+ */
+export function updateTable({ tBodies: [body] }, newer, isSame) {
+  const present = new Map([...body.rows].map((line) => [line.dataset.id, line]));
+  const lines = [...newer.tBodies[0].rows].map((line) =>
+    isSame(line.dataset.id) ? present.get(line.dataset.id) : line,
+  );
+  for (const line of present.values()) if (!lines.includes(line)) line.remove();
+  lines.forEach((line, index) => {
+    if (body.rows[index] !== line) body.insertBefore(line, body.rows[index] ?? null);
+  });
 }
 
 /** A cell's main text, with a quieter line under it. */

@@ -21,13 +21,27 @@ export function fill(element, ...children) {
 
 /** `fill`, with the keyboard's focus kept on its control wherever there is no doubt which that is. */
 export function redraw(element, ...children) {
-  const name = (each) => each.href ?? each.ariaLabel ?? (each.labels?.[0] ?? each).textContent;
-  const focused = element.contains(document.activeElement) && name(document.activeElement);
+  keepingFocus(element, () => fill(element, children));
+}
+
+/** `redraw` for any `change` within the element. */
+export function keepingFocus(element, change) {
+  const control = document.activeElement;
+  const label = (each) => each.href ?? each.ariaLabel ?? (each.labels?.[0] ?? each).textContent;
+  const name = (each) => (each.closest("[data-id]")?.dataset.id ?? "") + label(each);
+  const focused = element.contains(control) && name(control);
   const namesakes = () =>
     [...element.querySelectorAll(CONTROLS)].filter((each) => name(each) === focused);
   const wasUnique = focused && namesakes().length === 1;
-  fill(element, children);
-  if (wasUnique && namesakes().length === 1) namesakes()[0].focus({ preventScroll: true });
+  change();
+  if (focused && control.isConnected) control.focus({ preventScroll: true });
+  else if (wasUnique && namesakes().length === 1) namesakes()[0].focus({ preventScroll: true });
+}
+
+/** Whatever the element holds from now on, nothing below it moves. */
+export function holdHeight(element) {
+  element.style.height = `${element.getBoundingClientRect().height}px`;
+  element.style.overflowY = "auto";
 }
 
 export function uniqueId() {

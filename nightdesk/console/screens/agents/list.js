@@ -1,19 +1,22 @@
 import { status } from "../../components/badge.js";
 import { linkButton } from "../../components/button.js";
 import { meter } from "../../components/chart.js";
+import { followed } from "../../components/following.js";
 import { empty, meta, notice, page } from "../../components/layout.js";
 import { fetchAll } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { followed } from "../../lib/fresh.js";
 import { may } from "../../lib/viewer.js";
 import { compact, count, dollars, eventName, modelName } from "../../lib/words.js";
 
 const SELECTION = `id name status model eventTypes health { problems { kind message } }
   dailyUsage { tokens tokenLimit sessionCount estimatedCost }`;
 
-export default async function agents({ signal }) {
+export default function agents({ signal }) {
   const source = { field: "agents", type: "Agent", selection: SELECTION };
-  const all = await followed(signal, () => fetchAll(source));
+  return followed(signal, () => fetchAll(source), draw);
+}
+
+function draw(all) {
   all.sort((a, b) => a.name.localeCompare(b.name));
   const create = () =>
     may("modify_agents") &&

@@ -1,9 +1,9 @@
 import { barChart, meter } from "../../components/chart.js";
+import { followed } from "../../components/following.js";
 import { facts, figures, meta, notice, section } from "../../components/layout.js";
 import { time } from "../../components/time.js";
 import { query } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { followed } from "../../lib/fresh.js";
 import { day, duration } from "../../lib/time.js";
 import { compact, count, dollars, eventName, modelName, percent } from "../../lib/words.js";
 import { agentPage, loadAgent } from "./frame.js";
@@ -18,10 +18,21 @@ const REMEDIES = {
   NO_STREAMS: ["Choose streams", "streams"],
 };
 
-export default async function overview({ params: { id }, signal }) {
-  const agent = await followed(signal, () => loadAgent(id, SELECTION));
-  const days = agent.deletedAt ? [] : (await query(DAYS, { id })).usageByDay;
-  days.sort((a, b) => a.day.localeCompare(b.day));
+export default function overview({ params: { id }, signal }) {
+  let days, countedTokens;
+  async function read() {
+    const agent = await loadAgent(id, SELECTION);
+    if (agent.dailyUsage.tokens !== countedTokens) {
+      days = agent.deletedAt ? [] : (await query(DAYS, { id })).usageByDay;
+      days.sort((a, b) => a.day.localeCompare(b.day));
+      countedTokens = agent.dailyUsage.tokens;
+    }
+    return { agent, days };
+  }
+  return followed(signal, read, draw);
+}
+
+function draw({ agent, days }) {
   const chart = (title, name, format, limit) => {
     const points = days.map((each) => ({ label: day(each.day), value: Number(each[name]) }));
     return h(

@@ -7,13 +7,13 @@ import { titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
 import { lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { every, paced } from "../../lib/pace.js";
 import { may } from "../../lib/viewer.js";
 import { choices, count, words } from "../../lib/words.js";
 import { connectorsPage } from "./frame.js";
 
 export default async function deliveries({ signal }) {
   const list = await listing({
+    signal,
     source: {
       field: "webhookDeliveries",
       type: "WebhookDelivery",
@@ -38,7 +38,6 @@ export default async function deliveries({ signal }) {
       text: "Each webhook stays here for 14 days, with how its receiver answered.",
     },
   });
-  every(3000, signal, paced(list.reload));
   return connectorsPage(null, list.element);
 }
 

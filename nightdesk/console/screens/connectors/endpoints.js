@@ -5,7 +5,6 @@ import { listing } from "../../components/listing.js";
 import { titled } from "../../components/table.js";
 import { toast } from "../../components/toast.js";
 import { mutate, query } from "../../lib/api.js";
-import { every, paced } from "../../lib/pace.js";
 import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
 import { connectorsPage } from "./frame.js";
@@ -25,6 +24,7 @@ export default async function endpoints({ signal }) {
   };
   const ownerField = may("view_members") ? "owner { name }" : "";
   const list = await listing({
+    signal,
     source: {
       field: "webhookEndpoints",
       type: "WebhookEndpoint",
@@ -44,7 +44,6 @@ export default async function endpoints({ signal }) {
       text: "Connect Slack, so that an approver hears of a proposal at night, or a service that carries messages to guests.",
     },
   });
-  every(3000, signal, paced(list.reload));
   const add = createButton("Add endpoint", {
     mutation: "createWebhookEndpoint",
     selection: "secret endpoint { format }",

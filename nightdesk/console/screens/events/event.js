@@ -1,11 +1,11 @@
 import { status } from "../../components/badge.js";
+import { followed } from "../../components/following.js";
 import { facts, notice, page, section } from "../../components/layout.js";
 import { table, titled } from "../../components/table.js";
 import { time } from "../../components/time.js";
 import { named, value } from "../../components/values.js";
 import { lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { followed } from "../../lib/fresh.js";
 import { isRecordId } from "../../lib/records.js";
 import { refresh } from "../../lib/router.js";
 import { eventName, words } from "../../lib/words.js";
@@ -14,8 +14,11 @@ import { EVENT_STATE, eventBadges, retryButton } from "./list.js";
 const SELECTION = `${EVENT_STATE} entityType entityId dueAt reservation { id guestName }
   sessions { id status error createdAt }`;
 
-export default async function eventScreen({ params, signal }) {
-  const event = await followed(signal, () => lookUp("event", params.id, SELECTION));
+export default function eventScreen({ params, signal }) {
+  return followed(signal, () => lookUp("event", params.id, SELECTION), draw);
+}
+
+function draw(event) {
   const { agent, property, reservation, entityId, sessions } = event;
   const zone = property?.timezone;
   const link = (area, record, label) => record && h("a", { href: `/${area}/${record.id}` }, label);

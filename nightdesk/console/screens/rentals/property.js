@@ -1,10 +1,10 @@
 import { status } from "../../components/badge.js";
 import { NAME_FIELD, editButton, mutationButton } from "../../components/editing.js";
+import { followed } from "../../components/following.js";
 import { facts, page, section } from "../../components/layout.js";
 import { secret } from "../../components/secret.js";
 import { lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { followed } from "../../lib/fresh.js";
 import { may } from "../../lib/viewer.js";
 import { choices, fieldName } from "../../lib/words.js";
 import { openToViewer } from "../../routes.js";
@@ -42,10 +42,14 @@ const RELATED = {
   "Door codes": "/codes",
 };
 
-export default async function propertyScreen({ params: { id }, signal }) {
+export default function propertyScreen({ params: { id }, signal }) {
   const names = [...STATES, ...DETAILS, ...ACCESS].map(({ name }) => name);
-  const selection = `${names.join(" ")} stayCodes groups { id name }`;
-  const property = await followed(signal, () => lookUp("property", id, selection));
+  const selection = `id ${names.join(" ")} stayCodes groups { id name }`;
+  return followed(signal, () => lookUp("property", id, selection), draw);
+}
+
+function draw(property) {
+  const { id } = property;
   const values = { ...property, groupIds: property.groups.map((group) => group.id) };
   const editor = (title, mutation, fields, permission) =>
     may("modify_properties", permission) &&

@@ -1,9 +1,10 @@
 import { dangerButton, editButton, mutationButton } from "../../components/editing.js";
+import { followed } from "../../components/following.js";
 import { facts, page } from "../../components/layout.js";
 import { time } from "../../components/time.js";
 import { lookUp } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { followed } from "../../lib/fresh.js";
+import { refresh } from "../../lib/router.js";
 import { may } from "../../lib/viewer.js";
 import { money } from "../../lib/words.js";
 import { STAY, stayFields, stayStatus } from "./reservations.js";
@@ -17,9 +18,21 @@ const NEXT_STEPS = {
 };
 
 export default async function reservationScreen({ params: { id }, signal }) {
-  const stay = await followed(signal, () => lookUp("reservation", id, SELECTION));
+  const first = await lookUp("reservation", id, SELECTION);
+  const messages = await thread(first, signal);
+  async function read() {
+    const stay = await lookUp("reservation", id, SELECTION);
+    // The messages outlast a redraw, but they bear the guest's name and words.
+    const isSameGuest = ["guestName", "forgottenAt"].every((name) => stay[name] === first[name]);
+    if (!isSameGuest && !signal.aborted) await refresh();
+    return stay;
+  }
+  return followed(signal, read, (stay) => draw(stay, messages), first);
+}
+
+function draw(stay, messages) {
   const { property, currency } = stay;
-  const input = { reservationId: id };
+  const input = { reservationId: stay.id };
   const [step, checkInState] = NEXT_STEPS[stay.checkInState] ?? [];
   const controls = [
     step && mutationButton(step, "updateCheckInState", { ...input, checkInState }),
@@ -64,7 +77,7 @@ export default async function reservationScreen({ params: { id }, signal }) {
         ["Guest forgotten", time(stay.forgottenAt, property.timezone)],
       ]),
     ),
-    await thread(stay, signal),
+    messages,
     may("modify_reservations", "modify_agents", "modify_memories") && h("div.row", forget(input)),
   );
 }
