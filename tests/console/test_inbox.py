@@ -86,7 +86,9 @@ async def test_the_keyboard_edits_rejects_and_decides_many(page, api, model, ren
 
     await keyboard.type("jr")
     await keyboard.type("Already done")
-    await keyboard.press("Escape")  # It asks first, and the browser answers no.
+    for _ in range(4):  # Each asks first, and the browser answers no.
+        await keyboard.press("Escape")
+        await expect(dialog.get_by_role("textbox")).to_be_focused()
     await keyboard.press("Control+Enter")
     await shows(page, "Rejected by you. Already done")
     await expect(dialog).to_be_hidden()
@@ -142,6 +144,13 @@ async def test_nothing_moves_under_a_finger_and_failures_stay(page, api, model, 
     await expect(cards).to_have_count(2)
     await visit(page, "/inbox")
     await shows(page, "Events wait for Night agent. The agent has used its daily or monthly tokens")
+    before = await cards.evaluate_all(PLACES)
+    other = await create_agent(api, name="Other", eventTypes=["custom.other"])
+    await api.mutate("updateAgentBudget", agentId=other, dailyTokenLimit=0)
+    await publish(api, "custom.other")
+    await page.clock.fast_forward("00:05")
+    await expect(page.get_by_role("main").get_by_text("Events wait for 2 agents")).to_be_visible()
+    assert await cards.evaluate_all(PLACES) == before
 
 
 async def test_two_browsers_race_on_one_card(app, page, browsers, api, model, rental):

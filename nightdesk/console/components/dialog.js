@@ -7,7 +7,11 @@ export function dialog(title, ...contents) {
   const id = uniqueId();
   const element = h(
     "dialog.dialog",
-    { "aria-labelledby": id, onclose: () => element.remove(), oncancel: guardTyping },
+    {
+      "aria-labelledby": id,
+      onclose: () => element.open || element.remove(),
+      oncancel: guardTyping,
+    },
     h("h2", { id }, title),
     contents,
     button(null, () => element.close(), { kind: "quiet", symbol: "close", "aria-label": "Close" }),
@@ -20,8 +24,13 @@ export function dialog(title, ...contents) {
 /** Escape, or a phone's Back, is easy to press by mistake. What is being sent is not lost. */
 function guardTyping(event) {
   const submitter = event.target.querySelector("[data-unsaved] [type=submit]");
-  if (!event.cancelable || !submitter || submitter.ariaDisabled) return;
-  if (!confirm("Close without saving your changes?")) event.preventDefault();
+  if (!submitter || submitter.ariaDisabled || confirm("Close without saving your changes?")) return;
+  if (event.cancelable) return event.preventDefault();
+  // A browser lets a page refuse only so many times in a row.
+  event.target.addEventListener("close", () => event.target.showModal(), {
+    capture: true,
+    once: true,
+  });
 }
 
 /** A form in a dialog, which closes once `save` succeeds. With no fields it is a confirmation. */

@@ -17,7 +17,7 @@ import { age, time } from "../../components/time.js";
 import { toastError } from "../../components/toast.js";
 import { named } from "../../components/values.js";
 import { lookUp } from "../../lib/api.js";
-import { fill, h, uniqueId } from "../../lib/dom.js";
+import { fill, h, holdHeight, uniqueId } from "../../lib/dom.js";
 import { subscribe } from "../../lib/live.js";
 import { paced } from "../../lib/pace.js";
 import { may } from "../../lib/viewer.js";
@@ -106,10 +106,7 @@ export class Card {
     const { preview } = await lookUp("action", this.action.id, PREVIEW);
     this.action = { ...this.action, preview };
     if (!this.element.matches(".whole")) {
-      for (const part of [this.title.parentElement, this.changes]) {
-        part.style.height = `${part.getBoundingClientRect().height}px`;
-        part.style.overflowY = "auto";
-      }
+      for (const part of [this.title.parentElement, this.changes]) holdHeight(part);
     }
     fill(this.title, actionTitle(this.action));
     fill(this.changes, changes(this.action));

@@ -3,7 +3,7 @@
 import { notice } from "../../components/layout.js";
 import { toast } from "../../components/toast.js";
 import { query } from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
+import { fill, h, holdHeight } from "../../lib/dom.js";
 import { poll } from "../../lib/fresh.js";
 import { count } from "../../lib/words.js";
 
@@ -15,22 +15,34 @@ const HOLDUPS = `query($skipped: EventFilter) {
 /** Notices for the top of the inbox. While `mayMoveCards()` is false, they keep their size. */
 export async function holdups(signal, mayMoveCards) {
   const element = h("div.holdups");
-  let drawn = await read();
-  let known = drawn;
-  fill(element, drawn.map(line));
+  let known = await read();
+  let rooms = draw(known);
+  let isCramped = false;
+
+  function draw(found) {
+    const made = new Map(found.map((each) => [each.kind, h("div", line(each))]));
+    fill(element, [...made.values()]);
+    return made;
+  }
+
+  function drawInSameRooms(found) {
+    for (const [kind, room] of rooms) {
+      const holdup = found.find((each) => each.kind === kind);
+      holdHeight(room);
+      fill(room, holdup && line(holdup));
+    }
+    const news = found.find(({ kind }) => !known.some((each) => each.kind === kind));
+    if (news) toast(news.text, "bad");
+  }
 
   poll(signal, async () => {
     const found = await read();
-    const isIn = (some, { text }) => some.some((each) => each.text === text);
-    const news = found.find((each) => !isIn(known, each));
+    const hasChanged = JSON.stringify(found) !== JSON.stringify(known);
+    if (signal.aborted || !(hasChanged || isCramped)) return;
+    isCramped = !mayMoveCards();
+    if (!isCramped) rooms = draw(found);
+    else if (hasChanged) drawInSameRooms(found);
     known = found;
-    if (mayMoveCards() && JSON.stringify(found) !== JSON.stringify(drawn)) {
-      drawn = found;
-      fill(element, drawn.map(line));
-    } else if (news) toast(news.text, "bad");
-    drawn.forEach((each, index) => {
-      element.children[index].style.visibility = isIn(found, each) ? "" : "hidden";
-    });
   });
   return element;
 }
@@ -47,16 +59,19 @@ async function read() {
   const [first] = stuck;
   return [
     stuck.length === 1 && {
+      kind: "waiting",
       text: `Events wait for ${first.name}. ${first.health.problems[0].message}`,
       label: "Open the agent",
       href: `/agents/${first.id}`,
     },
     stuck.length > 1 && {
+      kind: "waiting",
       text: `Events wait for ${stuck.length} agents that cannot run.`,
       label: "See why",
       href: "/agents",
     },
     events.totalCount > 0 && {
+      kind: "skipped",
       text: `${count(events.totalCount, "event was", "events were")} skipped in the last day.`,
       label: "Review and retry",
       href: "/events?status=SKIPPED&sandbox=no",
