@@ -146,6 +146,8 @@ class Record:
     """Columns whose words `search` finds it by. Change them only with `Transaction.update`."""
     previewed: ClassVar[bool] = True
     """False for bookkeeping, whose changes an approver need not see."""
+    previewed_unchanged: ClassVar[tuple[str, ...]] = ()
+    """Columns that an approver needs in full beside any change."""
     found_when_deleted: ClassVar[bool] = False
     """Whether a query by id still gives a soft-deleted row, for its history."""
     kinds: ClassVar[dict[str, type["Record"]]] = {}

@@ -79,6 +79,7 @@ class MemoryVersion(Record, table="memory_versions", prefix="memv", viewed_with=
     superseded_at: Col[datetime | None]
 
     searchable = ("content",)
+    previewed_unchanged = ("content",)
     unlisted = ("fingerprint", "author_id", "session_id", "superseded_at")
     indexes = (
         index("fingerprint", "scope_id", unique=True, where="superseded_at IS NULL"),

@@ -110,7 +110,8 @@ def _fields(before: Record | None, after: Record) -> list[FieldChange]:
     shown, changes = shown_columns(type(after)), []
     for name, new in after.__dict__.items():
         old = before and before.__dict__[name]
-        if old == new or name in _NOT_NEWS or (before is None and not new):
+        is_news = old != new or name in after.previewed_unchanged
+        if not is_news or name in _NOT_NEWS or (before is None and not new):
             continue
         if name in shown:
             changes.append(FieldChange(shown[name], plain(old), plain(new)))

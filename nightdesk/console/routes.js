@@ -5,7 +5,7 @@
 
 import { may } from "./lib/viewer.js";
 
-/** [address, module, the permission that it needs] */
+/** [address, module, ...the permissions that it needs] */
 export const ROUTES = [
   ["/inbox", "inbox/inbox", "view_agents"],
   ["/inbox/:id", "inbox/proposal", "view_agents"],
@@ -34,12 +34,12 @@ export const ROUTES = [
   ["/properties", "rentals/properties", "view_properties"],
   ["/properties/import", "import/properties", "modify_properties"],
   ["/properties/:id", "rentals/property", "view_properties"],
-  ["/reservations", "rentals/reservations", "view_reservations"],
+  ["/reservations", "rentals/reservations", "view_reservations", "view_properties"],
   ["/reservations/import", "import/reservations", "modify_reservations"],
-  ["/reservations/:id", "rentals/reservation", "view_reservations"],
-  ["/tasks", "rentals/tasks", "view_tasks"],
-  ["/devices", "rentals/devices", "view_devices"],
-  ["/codes", "rentals/codes", "view_codes"],
+  ["/reservations/:id", "rentals/reservation", "view_reservations", "view_properties"],
+  ["/tasks", "rentals/tasks", "view_tasks", "view_properties"],
+  ["/devices", "rentals/devices", "view_devices", "view_properties"],
+  ["/codes", "rentals/codes", "view_codes", "view_devices", "view_properties"],
   ["/connectors/devices", "connectors/devices", "view_connectors"],
   ["/connectors/mcp", "connectors/mcp", "view_connectors"],
   ["/notices", "notices", "view_tasks"],
@@ -106,5 +106,6 @@ export const CONNECTORS = [
 
 /** Those of these links, each [label, address], that the viewer's role may open. */
 export function openToViewer(links) {
-  return links.filter(([, href]) => may(ROUTES.find(([address]) => address === href)[2]));
+  const needs = (href) => ROUTES.find(([address]) => address === href).slice(2);
+  return links.filter(([, href]) => may(...needs(href)));
 }

@@ -167,6 +167,8 @@ async def test_a_memory_keeps_its_differences_and_authors(page, api, model, rent
     await expect(page.locator("ins")).to_have_text(["loud"])
 
     [memory] = await nodes(api, "memories", "id")
+    old = "The boiler is loud in winter. " * 5 + "Warn guests."
+    await api.mutate("updateMemory", memoryId=memory["id"], content=old)
     await create_agent(api, ask=["save_memory", "update_memory", "delete_memory"])
     await propose(
         api,
@@ -176,7 +178,6 @@ async def test_a_memory_keeps_its_differences_and_authors(page, api, model, rent
         call("delete_memory", memoryId=memory["id"]),
     )
     await visit(page, "/inbox")
-    old = "The boiler is loud in winter"
     await expect(page.locator(".changes dd")).to_have_text(
         ["No parties.", "0.5", "The whole company", f"{old} → It is new", "1", "Seaview", old]
     )

@@ -135,7 +135,7 @@ async def test_an_invited_member_joins_and_sees_only_their_role(app, page, brows
     await expect(sam.get_by_label("Password")).to_have_accessible_description(re.compile("match"))
     await fill_in(sam, {"Password": "a long enough one"})
     await press(sam, "Sign in")
-    await shows(sam, "Not part of your role")
+    await shows(sam, "Not part of your role", "Ask an owner for “View agents”.")
 
     await page.keyboard.press("Escape")
     await submit(page, "Suspend", {}, "Suspend")

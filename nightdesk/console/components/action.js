@@ -112,12 +112,13 @@ function asOneMemory(all, given) {
   const version = (verb) => versions.find((each) => each.verb === verb);
   const [old, written] = [version("update"), version("create")];
   if (!old && !written) return all;
-  if (!written) return [{ ...old, verb: "delete", noun: "memory" }];
+  const before = old?.fields.find(({ field }) => field === "content").before;
+  if (!written) return [{ verb: "delete", noun: "memory", label: before, fields: [] }];
   const after = (name) => written.fields.find(({ field }) => field === name)?.after;
   const isShared = after("scope") === "ORGANIZATION";
   const showsConfidence = after("confidence") !== 1 || (old && "confidence" in given);
   const fields = [
-    { field: "content", before: old?.label, after: after("content") },
+    { field: "content", before, after: after("content") },
     { field: "about", after: isShared ? "The whole company" : after("scopeId") },
     showsConfidence && { field: "confidence", after: after("confidence") ?? 0 },
     after("fromGuest") && { field: "fromGuest", after: true },

@@ -3,6 +3,7 @@
 import { fill, h } from "../lib/dom.js";
 import { match, navigate, refresh, startRouter } from "../lib/router.js";
 import { may, viewer } from "../lib/viewer.js";
+import { lacking } from "../lib/words.js";
 import { ROUTES } from "../routes.js";
 import { button, linkButton } from "./button.js";
 import { redrawAroundForms } from "./form.js";
@@ -65,9 +66,9 @@ function connectionNotice() {
 async function build(signal) {
   const route = ROUTES.find(([pattern]) => match(pattern));
   if (!route) return deadEnd("Not found", "There is no page at this address.");
-  const [pattern, module, permission] = route;
-  if (!may(permission)) {
-    return deadEnd("Not part of your role", "Ask an owner if you need to see this page.");
+  const [pattern, module, ...permissions] = route;
+  if (!may(...permissions)) {
+    return deadEnd("Not part of your role", `Ask an owner for ${lacking(...permissions)}.`);
   }
   const params = match(pattern);
   const { default: screen } = await import(`../screens/${module}.js`);

@@ -1,6 +1,6 @@
 // The API's names and numbers, as a person would say them.
 
-import { organization } from "./viewer.js";
+import { may, organization } from "./viewer.js";
 
 const SPELLINGS = {
   wifi: "Wi-Fi",
@@ -87,4 +87,10 @@ export function percent(share) {
 
 export function degrees(value) {
   return `${value}\u00a0°${organization.temperatureUnit[0]}`;
+}
+
+/** Names those of these permissions that the viewer does not have. */
+export function lacking(...permissions) {
+  const names = permissions.filter((each) => !may(each)).map((each) => `“${words(each)}”`);
+  return names.join(" and ");
 }

@@ -21,12 +21,12 @@ import { fill, h, holdHeight, uniqueId } from "../../lib/dom.js";
 import { subscribe } from "../../lib/live.js";
 import { paced } from "../../lib/pace.js";
 import { may } from "../../lib/viewer.js";
-import { count, words } from "../../lib/words.js";
+import { count, lacking } from "../../lib/words.js";
 import { approve, edit, reject } from "./decisions.js";
-import { staleNotice } from "./stale.js";
+import { STALENESS, staleNotice } from "./stale.js";
 
 const PREVIEW = "preview { summary changes { verb noun label fields { field before after } } }";
-export const PROPOSAL = `${ACTION} heldReason staleReasons expiresAt rationale causes { ${EVENT} }
+export const PROPOSAL = `${ACTION} heldReason ${STALENESS} expiresAt rationale causes { ${EVENT} }
   reservation { id } session { id status model eventCount } ${PREVIEW}`;
 
 const SESSION_END = `subscription($id: ID, $after: String) {
@@ -113,8 +113,8 @@ export class Card {
   }
 
   /** Only the button's label changes, so that the card keeps its height. */
-  #showStaleness({ staleReasons = this.action.staleReasons }) {
-    this.action = { ...this.action, staleReasons };
+  #showStaleness({ staleReasons, staleKey }) {
+    if (staleReasons) this.action = { ...this.action, staleReasons, staleKey };
     const approval = this.footer.querySelector("[data-key=a]");
     if (approval) approval.textContent = this.#approvalLabel();
   }
@@ -135,8 +135,7 @@ export class Card {
 
   #controls() {
     if (!this.mayDecide) {
-      const lacking = ["approve_actions", this.tool?.permission].filter((each) => !may(each));
-      const names = lacking.map((each) => `“${words(each)}”`).join(" and ");
+      const names = lacking("approve_actions", this.tool?.permission);
       return h("p.outcome", `To decide this, your role needs ${names}.`);
     }
     return [

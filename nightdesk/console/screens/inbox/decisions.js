@@ -77,19 +77,19 @@ export function edit(card) {
 
 /** Approving confirms the changes that the dialog has shown, and no later ones. */
 function approvalDialog(card, options) {
-  let shown = card.action.staleReasons;
-  const warning = h("div", staleNotice(shown));
+  let shown = card.action;
+  const warning = h("div", staleNotice(shown.staleReasons));
 
   async function save(_, changes) {
     // Only the changes go, so a secret that is masked for this person keeps its real value.
     const editedArguments = Object.keys(changes).length ? changes : undefined;
-    const confirmation = { confirmStale: true, seenStaleReasons: shown };
+    const confirmation = { confirmStale: Boolean(shown.staleKey), staleKey: shown.staleKey };
     try {
       await decide("approveAction", [card], { editedArguments, ...confirmation });
     } catch (error) {
       if (error.field !== STALE.field) throw error;
-      shown = card.action.staleReasons;
-      fill(warning, staleNotice(shown)).scrollIntoView({ block: "nearest" });
+      shown = card.action;
+      fill(warning, staleNotice(shown.staleReasons)).scrollIntoView({ block: "nearest" });
       throw new ApiError(
         "Not approved yet. Read what has changed, above, and decide again.",
         STALE,
