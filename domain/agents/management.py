@@ -15,7 +15,6 @@ from domain.agents.toolbox import toolbox
 from domain.agents.versions import Configuration, require_to_steer, revise
 from domain.db.ids import new_id
 from domain.desk import Work
-from domain.errors import Conflict
 from domain.events.publishing import EventType
 from domain.events.skipping import skip_waiting_events
 from domain.operations.definition import mutation
@@ -30,6 +29,7 @@ from domain.operations.inputs import (
     Update,
     about,
     kept,
+    require_version,
     text_of,
 )
 
@@ -132,8 +132,7 @@ async def update_agent(work: Work, input: UpdateAgentInput) -> Agent:
     if changes != {"status": AgentStatusInput.PAUSED}:
         await require_to_steer(work, agent)
     version = await work.db.get(AgentVersion, agent.version_id)
-    if input.expected_version not in (None, version.number):
-        raise Conflict(f"The agent is at version {version.number} now.", "expectedVersion")
+    require_version("agent", version.number, input.expected_version)
     status = AgentStatusInput.PAUSED if agent.paused else AgentStatusInput.ACTIVE
     current = vars(version) | vars(agent) | {"status": status}
     audit.note(work, "agent.updated", agent, {name: current[name] for name in changes}, changes)

@@ -22,6 +22,7 @@ from domain.operations.inputs import (
     Update,
     about,
     kept,
+    require_version,
     text_of,
 )
 from domain.operations.listing import listing
@@ -65,8 +66,7 @@ async def update_skill(work: Work, input: UpdateSkillInput) -> Skill:
     """
     skill = await work.db.get(Skill, input.skill_id)
     current = await work.db.get(SkillVersion, skill.version_id)
-    if input.expected_version not in (None, current.number):
-        raise Conflict(f"The skill is at version {current.number} now.", "expectedVersion")
+    require_version("skill", current.number, input.expected_version)
     before = {"name": current.name, "content": current.content}
     after = before | input.given("skill_id", "expected_version")
     if after == before:

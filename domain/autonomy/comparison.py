@@ -106,8 +106,8 @@ async def outcomes_of(work: Work, replays: list[Replay]) -> list[ReplayOutcome]:
 
 def _meaning(work: Work, tools: dict[str, Operation], action: Action) -> str:
     """Equal for calls that mean the same. One that is not valid today has only its spelling."""
-    spelling = json.dumps([action.tool_name, action.arguments], sort_keys=True)
-    return logged_fingerprint(work, tools, action, action.arguments) or spelling
+    meaning = logged_fingerprint(work, tools, action, action.arguments)
+    return meaning or json.dumps([action.tool_name, action.arguments], sort_keys=True)
 
 
 def _compared(

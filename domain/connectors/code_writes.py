@@ -202,12 +202,12 @@ async def _try_again_later(
     work: Work, code: AccessCode, write: CodeWrite, why: DomainError
 ) -> AccessCode:
     wait = min(_FIRST_RETRY * 2 ** min(write.failures, 10), _LONGEST_RETRY)
-    work.db.update(write, in_flight=False, due_at=work.now + wait)
     # A season's stays meet a rate limit together, and only have to wait their turn.
-    if not isinstance(why, Throttled) or _is_urgent(work, code):
-        work.db.update(write, failures=write.failures + 1)
-        if write.failures + 1 == _FAILURES_WORTH_TELLING:
-            await _tell_the_team(work, code)
+    counts = not isinstance(why, Throttled) or _is_urgent(work, code)
+    failures = write.failures + 1 if counts else write.failures
+    work.db.update(write, in_flight=False, due_at=work.now + wait, failures=failures)
+    if counts and failures == _FAILURES_WORTH_TELLING:
+        await _tell_the_team(work, code)
     return work.db.update(code, pending=code.pending or PendingChange.PUT, problem=why.message)
 
 

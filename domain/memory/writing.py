@@ -16,7 +16,18 @@ from domain.desk import Work
 from domain.errors import Conflict, Forbidden, InvalidInput, NotFound
 from domain.memory.records import ACTIVE, Memory, MemoryScope, MemorySource, MemoryVersion
 from domain.operations.definition import mutation
-from domain.operations.inputs import Count, Id, Input, Number, Refers, Update, about, kept, text_of
+from domain.operations.inputs import (
+    Count,
+    Id,
+    Input,
+    Number,
+    Refers,
+    Update,
+    about,
+    kept,
+    require_version,
+    text_of,
+)
 from domain.rentals.records import Property, PropertyGroup, Reservation
 
 MemoryId = Annotated[Id, Refers(Memory)]
@@ -114,8 +125,7 @@ async def update_memory(work: Work, input: UpdateMemoryInput) -> Memory:
     memory = await work.db.get(Memory, input.memory_id)
     await require_to_write(work, memory.scope, memory.scope_id)
     current = await work.db.get(MemoryVersion, memory.version_id)
-    if input.expected_version not in (None, current.version):
-        raise Conflict(f"The memory is at version {current.version} now.", "expectedVersion")
+    require_version("memory", current.version, input.expected_version)
     edited = current.but(**input.given("memory_id", "expected_version"))
     keeps_guest_words = current.from_guest and edited.content == current.content
     return await add_version(

@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 
 from domain import limits
 from domain.db import Record
-from domain.errors import DomainError, InvalidInput, LimitExceeded
+from domain.errors import Conflict, DomainError, InvalidInput, LimitExceeded
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _LARGEST_INTEGER = 2**63 - 1
@@ -141,6 +141,11 @@ class TimeRange(Input):
 
     start: Moment | None = about("The first moment.", None, alias="from")
     to: Moment | None = about("The moment after the last.", None)
+
+
+def require_version(noun: str, current: int, expected: int | None) -> None:
+    if expected not in (None, current):
+        raise Conflict(f"The {noun} is at version {current} now.", "expectedVersion")
 
 
 def require_storable(value: object, field: str = "input", depth: int = 0) -> None:

@@ -24,7 +24,7 @@ const OUTCOME = `outcome { status sessionCount finishedCount newCallCount
   original { tokens estimatedCost } replayed { tokens estimatedCost }
   sessions { status original { ${RUN} createdAt property { name timezone } } replayed { ${RUN} error }
     calls { difference original { ${CALL} } replayed { ${CALL} } } } }`;
-const DRAFT = "draft { instructions model skills { skill { id } } }";
+const DRAFT = "draft { instructions }";
 const TONES = { CHANGED: "warn", DROPPED: "bad", NEW: "busy" };
 
 export async function comparison(agent, id, signal) {
