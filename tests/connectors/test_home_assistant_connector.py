@@ -138,11 +138,11 @@ async def test_one_worker_watches_and_the_next_misses_nothing(database_url, mode
             first.desk.provide(Drivers, GuardedDrivers(first.desk.service(Guard), QUICK))
             api = await first.new_organization()
             connector, _ = await link(first, api, home, THERMOMETER, url=relay.url)
-            sockets = relay.sent.count(b"GET /api/websocket")
             async with running_app(database_url, model.url, **settings):
                 await home.report(THERMOMETER, "55")
                 await readings(api, 55)
-            assert relay.sent.count(b"GET /api/websocket") == sockets
+            # One each to test the link and to find the device, and a single watcher.
+            assert relay.sent.count(b"GET /api/websocket") == 3
 
             await relay.cut()
             await until(api, "deviceConnector", connector, working=False)

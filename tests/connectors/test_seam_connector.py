@@ -61,6 +61,14 @@ async def settle(app, api, seam, expected):
     await eventually(check)
 
 
+async def notices_in_time(app, api, selection):
+    def the_team_is_told():
+        app.clock.advance(seconds=10)
+        return nodes(api, "teamNotices", selection)
+
+    return await eventually(the_team_is_told)
+
+
 @pytest.fixture
 async def website():
     async with Website().up() as running:
@@ -133,12 +141,7 @@ async def test_codes_are_confirmed_taken_back_or_retried(app, api, seam, relay):
     [code] = await nodes(api, "accessCodes(filter: {statuses: [PENDING]})", "pin problem")
     assert (code["pin"], "broke off" in code["problem"]) == ("9876", True)
     await seam.outage("/access_codes/list")
-
-    def the_team_is_told():
-        app.clock.advance(seconds=10)
-        return nodes(api, "teamNotices", "text urgent")
-
-    [notice] = await eventually(the_team_is_told)
+    [notice] = await notices_in_time(app, api, "text urgent")
     assert (notice["urgent"], "may not work" in notice["text"]) == (True, True)
     await seam.outage()
     app.clock.advance(minutes=15)
@@ -177,12 +180,7 @@ async def test_a_code_that_starts_later_is_checked_as_its_time_comes(app, api, s
 
     app.clock.advance(hours=23)
     await shows("PENDING", "Seam has not put this code on the lock.")
-
-    def the_team_is_told():
-        app.clock.advance(seconds=10)
-        return nodes(api, "teamNotices", "text urgent")
-
-    [notice] = await eventually(the_team_is_told)
+    [notice] = await notices_in_time(app, api, "text urgent")
     assert (notice["urgent"], "may not work" in notice["text"]) == (True, True)
     await seam.hold(codes={"status": "set"})
     app.clock.advance(minutes=15)
@@ -222,12 +220,7 @@ async def test_a_rate_limit_alarms_the_team_only_when_the_guest_is_near(app, api
     await eventually(tried_five_times)
     assert await nodes(api, "teamNotices", "text") == []
     app.clock.advance(days=2, hours=12)
-
-    def the_team_is_told():
-        app.clock.advance(seconds=15)
-        return nodes(api, "teamNotices", "urgent")
-
-    assert await eventually(the_team_is_told) == [{"urgent": True}]
+    assert await notices_in_time(app, api, "urgent") == [{"urgent": True}]
 
 
 @one_database

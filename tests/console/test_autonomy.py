@@ -67,8 +67,7 @@ async def test_in_the_demo_a_suggested_rule_quietens_the_inbox_and_a_draft_is_re
         await shows(page, "20 of 20 sessions", "altered")
         changed = page.get_by_role("row").filter(has_text="Changed").first
         await expect(changed).to_contain_text(re.compile("to 70°.*to 67°"))
-        await press(page, "Use this draft")
-        await press(page, "Use it")
+        await submit(page, "Use this draft", {}, "Use it")
         await shows(page, "Skill: Thrift")
         await expect(page.locator("ins").first).to_contain_text("67")
         await submit(page, "Restore version 2", {}, "Restore")
